@@ -1,0 +1,1 @@
+"""Files in, products and history out."""

@@ -1,0 +1,47 @@
+"""One card of a panel, and the names that choose how cards are found."""
+
+from typing import NamedTuple
+
+from shopplug.product import Product
+
+MAX_CARDS = 1_000
+
+#: What a panel is for. `auto` is whatever the shopper most likely wants next.
+KINDS = (
+    "auto",
+    "similar",
+    "bought_together",
+    "replacement",
+    "bestsellers",
+    "trending",
+    "new",
+    "recently_viewed",
+)
+PRODUCT_METHODS = (
+    "blend",
+    "text",
+    "associations",
+    "popularity",
+    "associations+text",
+    "associations+popularity",
+    "weighted",
+    "lsh",
+    "same_category",
+    "hand_picked",
+)
+BASKET_METHODS = ("rank_aggregation", "basket_associations", "basket_hybrid")
+METHODS = PRODUCT_METHODS + BASKET_METHODS
+#: Where a panel is shown.
+PLACEMENTS = ("product", "basket", "replacement", "checkout", "email", "home")
+
+
+class Recommendation(NamedTuple):
+    product: Product
+    #: Higher is better. Comparable within one panel only.
+    score: float
+    #: The evidence behind the card: a key under `reason` in the panel's phrases.
+    source: str
+    #: The source in a shopper's words, in the shop's language.
+    reason: str
+    #: The name of the product that the reason speaks of, if it speaks of one.
+    because: str = ""
