@@ -1,0 +1,3 @@
+from shopplug.cli import main
+
+main()

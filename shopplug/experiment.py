@@ -1,0 +1,24 @@
+"""An A/B test, and which arm a visitor is in."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from shopplug.recommendation import METHODS
+
+LAYOUTS = ("grid", "carousel", "list")
+#: An arm is a method (`hand_picked` is one), a layout, or no panel at all.
+ARMS = (*METHODS, *LAYOUTS, "none")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    id: int
+    a: str
+    b: str
+    started_at: float
+    stopped_at: float | None = None
+
+    def arm(self, visitor: str) -> str:
+        """A hash, not a record: the same in every worker, and reading needs no write."""
+        digest = blake2b(f"{self.id}:{visitor}".encode(), digest_size=1).digest()
+        return self.b if digest[0] & 1 else self.a

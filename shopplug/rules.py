@@ -1,0 +1,143 @@
+"""Merchandising: what the merchant wants panels to show or leave out."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from shopplug.errors import InputError
+from shopplug.recommendation import PLACEMENTS
+from shopplug.values import as_amount, as_optional_id
+
+ACTIONS = ("pin", "exclude", "boost", "bury", "never_pair", "price_limit", "brand_cap")
+_TARGET = ("product", "brand", "category", "keyword", "min_price", "max_price")
+_PAGE = ("on_product", "on_brand", "on_category")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Do `action` to the products that match, on the pages that match.
+
+    Every condition that is given must hold. A category may be a subcategory.
+    """
+
+    action: str
+    product: str | None = None
+    brand: str | None = None
+    category: str | None = None
+    keyword: str | None = None
+    min_price: float | None = None
+    max_price: float | None = None
+    #: The page: the product being viewed, or any product in the basket.
+    on_product: str | None = None
+    on_brand: str | None = None
+    on_category: str | None = None
+    placement: str | None = None
+    #: boost and bury: how many times likelier or less likely (default 3).
+    #: brand_cap: the most cards of one brand.
+    amount: float | None = None
+    #: price_limit: bounds as multiples of the price of the page's product.
+    min_ratio: float | None = None
+    max_ratio: float | None = None
+    #: A date, a datetime or ISO text (UTC unless it says), kept as seconds since 1970.
+    #: A date in `ends` includes that day.
+    starts: Any = None
+    ends: Any = None
+    id: int | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        put = object.__setattr__
+        put(self, "action", self.action.replace("-", "_"))
+        for name in ("product", "brand", "category", "keyword", *_PAGE, "placement"):
+            put(self, name, as_optional_id(getattr(self, name), f"A rule's {name}"))
+        for name in ("min_price", "max_price", "amount", "min_ratio", "max_ratio"):
+            number = as_amount(getattr(self, name), f"A rule's {name}")
+            put(self, name, None if number is None else float(number))
+        put(self, "starts", _as_time(self.starts, days=0))
+        put(self, "ends", _as_time(self.ends, days=1))
+        if fault := self._fault():
+            raise InputError(fault)
+
+    @property
+    def has_target(self) -> bool:
+        return any(getattr(self, name) is not None for name in _TARGET)
+
+    @property
+    def has_page(self) -> bool:
+        return any(getattr(self, name) for name in _PAGE)
+
+    def _fault(self) -> str | None:
+        action = self.action
+        if action not in ACTIONS:
+            return f"A rule's action is one of {', '.join(ACTIONS)}."
+        if self.placement and self.placement not in PLACEMENTS:
+            return f"A placement is one of {', '.join(PLACEMENTS)}."
+        if None not in (self.starts, self.ends) and self.ends <= self.starts:
+            return "A rule must end after it starts."
+        if action == "pin" and not self.product:
+            return "A pin needs the product to show."
+        if action == "never_pair" and not (self.has_target and self.has_page):
+            return "never_pair needs two sides, such as product and on_product."
+        if action == "price_limit" and not (self.min_ratio or self.max_ratio):
+            return "price_limit needs min_ratio or max_ratio, such as 0.5 or 2."
+        if action == "brand_cap" and (self.amount or 0) < 1:
+            return "brand_cap needs an amount: the most cards of one brand."
+        if action in ("exclude", "boost", "bury") and not self.has_target:
+            return f"{action} needs a product, brand, category, keyword or price."
+        if action in ("boost", "bury") and self.amount is not None and self.amount <= 1:
+            return f"The amount to {action} by must be above 1."
+        return None
+
+    def is_active(self, now: float) -> bool:
+        return (self.starts or 0) <= now and (self.ends is None or now < self.ends)
+
+    def __str__(self) -> str:
+        """The rule as a merchant would say it."""
+        target = self._words(
+            product="product {}",
+            brand="brand {}",
+            category="category {}",
+            keyword='products matching "{}"',
+            min_price="priced from {:g}",
+            max_price="priced up to {:g}",
+        )
+        page = self._words(
+            on_product="product {}", on_brand="brand {}", on_category="category {}"
+        )
+        ratios = self._words(min_ratio="at least {:g}", max_ratio="at most {:g}")
+        times = f"{self.amount or 3:g}"
+        said = {
+            "pin": f"Pin {target}",
+            "exclude": f"Exclude {target}",
+            "boost": f"Boost {target} {times} times",
+            "bury": f"Bury {target} {times} times",
+            "never_pair": f"Never pair {target}",
+            "price_limit": f"Keep {target or 'prices'} {ratios} times the page's price",
+            "brand_cap": f"Show at most {times} of {target or 'one brand'}",
+        }[self.action]
+        if page:
+            said += f" {'with' if self.action == 'never_pair' else 'on'} {page}"
+        if self.placement:
+            said += f" in {self.placement} panels"
+        for word, at in (("from", self.starts), ("until", self.ends)):
+            if at is not None:
+                said += f" {word} {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
+        return said
+
+    def _words(self, **forms: str) -> str:
+        given = ((form, getattr(self, name)) for name, form in forms.items())
+        return ", ".join(form.format(v) for form, v in given if v is not None)
+
+
+def _as_time(value: Any, days: int) -> float | None:
+    if value is None or isinstance(value, float | int):
+        return value
+    if isinstance(value, str):
+        if not value:
+            return None
+        try:
+            value = (date if len(value) <= 10 else datetime).fromisoformat(value)
+        except ValueError:
+            raise InputError(f"Write a date as 2030-12-24, not {value!r:.80}.") from None
+    if not isinstance(value, datetime):
+        value = datetime.combine(value + timedelta(days), time())
+    return value.replace(tzinfo=value.tzinfo or UTC).timestamp()

@@ -1,0 +1,266 @@
+"""Shop: the one object that a program needs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shopplug import settings as setting_names
+from shopplug.errors import InputError, StoreError
+from shopplug.experiment import ARMS, Experiment
+from shopplug.history import Line, Order
+from shopplug.product import Product
+from shopplug.ranking import Explanation, Query, Ranker
+from shopplug.recommendation import Recommendation
+from shopplug.rules import Rule
+from shopplug.settings import Settings
+from shopplug.store import Store, catalogue, controls, entries, orders
+from shopplug.store.connection import in_batches
+from shopplug.values import Amount, Id, as_id
+
+if TYPE_CHECKING:
+    from shopplug.importers import ImportReport
+    from shopplug.training import TrainingReport
+
+File = str | PathLike[str]
+Progress = Callable[[str], None]
+
+
+class Shop:
+    """A shop's catalogue, history and model, kept in the SQLite file at `path`.
+
+    Safe to share between threads and to make before a server forks. Every method
+    raises ShopPlugError with a message that says what to do.
+    """
+
+    def __init__(
+        self, path: File = "shop.db", *, clock: Callable[[], float] = time.time
+    ) -> None:
+        if str(path) in ("", ":memory:"):
+            raise StoreError("A shop needs a file, such as shop.db.")
+        self.path = Path(path).expanduser().resolve()
+        self.model_path = Path(f"{self.path}.model")
+        self.clock = clock
+        self.store = Store(self.path)
+        self.ranker = Ranker(self.store, self.model_path, clock)
+
+    def __repr__(self) -> str:
+        return f"Shop({str(self.path)!r})"
+
+    # Settings
+
+    @property
+    def settings(self) -> Settings:
+        return self.ranker.controls().settings
+
+    def configure(self, **values: object) -> None:
+        """Store settings by name, in any letter case. None restores a default."""
+        named = {name.upper(): value for name, value in values.items()}
+        texts = {n: setting_names.as_stored(n, value) for n, value in named.items()}
+        with self.store.write() as db:
+            controls.save_settings(db, texts)
+
+    # Catalogue and history
+
+    def import_file(
+        self,
+        path: File,
+        *,
+        expect: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        date_order: str | None = None,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> ImportReport:
+        """Import a catalogue, orders or an event log, recognised by its content."""
+        from shopplug.importers import import_file
+
+        return import_file(
+            self.store,
+            Path(path),
+            now=self.clock(),
+            settings=self.settings,
+            expect=expect,
+            columns=columns,
+            date_order=date_order,
+            progress=progress,
+            **options,
+        )
+
+    def import_products(self, path: File, **options: Any) -> ImportReport:
+        return self.import_file(path, expect="products", **options)
+
+    def import_events(self, path: File, **options: Any) -> ImportReport:
+        return self.import_file(path, expect="events", **options)
+
+    def upsert_products(self, products: Iterable[Product]) -> int:
+        """Add or update products; give how many changed.
+
+        Fields that were not passed keep their stored values, except that a
+        product is available and not hidden unless it says otherwise.
+        """
+        save = partial(entries.save, at=self.clock(), always=("available", "hidden"))
+        return self.store.paced(save, in_batches(_checked(products), 50))
+
+    def sync_products(self, products: Iterable[Product]) -> int:
+        """Upsert the whole catalogue, and hide whatever is missing from it."""
+        everything = _checked(products)
+        if not everything:
+            raise InputError(
+                "sync_products was given no products, which would hide them all. "
+                "If that is meant, call withdraw_products."
+            )
+        changed = self.upsert_products(everything)
+        with self.store.read() as db:
+            missing = entries.missing_from(db, everything)
+        return changed + self.withdraw_products(missing)
+
+    def withdraw_products(
+        self, ids: Iterable[Id], *, updated_at: float | None = None
+    ) -> int:
+        """Hide products or variants, by their own ids, until they are saved again."""
+        withdraw = partial(entries.withdraw, at=self.clock(), updated_at=updated_at)
+        ids = [ids] if isinstance(ids, str) else ids
+        return self.store.paced(withdraw, in_batches([as_id(i) for i in ids], 50))
+
+    def products(self) -> list[Product]:
+        """Every product, with its variants folded in."""
+        with self.store.read() as db:
+            return list(catalogue.products(db))
+
+    def product(self, some_id: Id) -> Product | None:
+        """The product that an id, variant id, SKU or platform id means."""
+        return self.ranker.product(as_id(some_id))
+
+    def add_orders(self, past: Iterable[Order]) -> int:
+        """Add past orders, as an import does; give how many were new or changed."""
+        return self.store.paced(orders.add_imported, in_batches(list(past), 50))
+
+    def backup(self, path: File) -> None:
+        """Write a consistent copy of the shop's file, even while it is serving."""
+        self.store.backup(Path(path))
+
+    # Recommendations
+
+    def train(
+        self, *, lsh: bool = False, progress: Progress | None = None
+    ) -> TrainingReport:
+        """Learn from the catalogue and history, and publish the model to all workers.
+
+        `lsh` also builds the slow index behind the method of that name, which is
+        otherwise built only while a setting or an experiment uses it.
+        """
+        from shopplug.training import train
+
+        now = self.ranker.controls()
+        arms = (now.experiment.a, now.experiment.b) if now.experiment else ()
+        lsh = lsh or "lsh" in (now.settings.method, now.settings.basket_method, *arms)
+        self.store.spool.drain()
+        return train(
+            self.store, self.model_path, now.settings, self.clock(), lsh, progress
+        )
+
+    def recommend(
+        self,
+        product_id: Id | None = None,
+        n: int = 8,
+        *,
+        viewed: Iterable[Id] = (),
+        kind: str = "auto",
+        method: str | None = None,
+        exclude: Iterable[Id] = (),
+        placement: str = "product",
+    ) -> list[Recommendation]:
+        """For a product page. `viewed` is the visit so far, oldest first."""
+        seeds = () if product_id is None else (product_id,)
+        query = Query(seeds, _ids(viewed), False, n, kind, method, _ids(exclude), placement)
+        return self.ranker.recommend(query)
+
+    def recommend_for_basket(
+        self,
+        basket: Iterable[Id | Line],
+        n: int = 8,
+        *,
+        kind: str = "auto",
+        method: str | None = None,
+        exclude: Iterable[Id] = (),
+        placement: str = "basket",
+        total: Amount | None = None,
+    ) -> list[Recommendation]:
+        """What goes with a basket. `total` is for the free-shipping threshold.
+
+        Without `total`, the basket is priced from its lines and the catalogue.
+        """
+        return self.ranker.recommend(
+            Query.of_basket(_ids(basket), n, kind, method, _ids(exclude), placement, total)
+        )
+
+    def explain(
+        self, *ids: Id, basket: bool = False, viewed: Iterable[Id] = (), **options: Any
+    ) -> list[Explanation]:
+        """A panel with the evidence for each card. Several ids are a basket."""
+        return self.ranker.explain(Query.asked(ids, basket, _ids(viewed), **options))
+
+    def why_not(
+        self,
+        absent: Id,
+        *ids: Id,
+        basket: bool = False,
+        viewed: Iterable[Id] = (),
+        **options: Any,
+    ) -> str:
+        """Why `absent` is not in the panel for `ids`, as a sentence."""
+        query = Query.asked(ids, basket, _ids(viewed), **options)
+        return self.ranker.why_not(as_id(absent), query)
+
+    # Merchandising and experiments
+
+    def add_rule(self, rule: Rule) -> Rule:
+        """Apply a rule from the next request on. The result has its `id`."""
+        for some_id in (rule.product, rule.on_product):
+            if some_id and self.product(some_id) is None:
+                raise InputError(f"There is no product {some_id!r}. Import it first.")
+        with self.store.write() as db:
+            return replace(rule, id=controls.add_rule(db, rule))
+
+    def remove_rule(self, rule_id: int) -> None:
+        with self.store.write() as db:
+            if not controls.remove_rule(db, rule_id):
+                raise InputError(f"There is no rule {rule_id}. See `shopplug rules`.")
+
+    def rules(self) -> list[Rule]:
+        return list(self.ranker.controls().rules)
+
+    @property
+    def experiment(self) -> Experiment | None:
+        """The A/B test that is running, if one is."""
+        return self.ranker.controls().experiment
+
+    def start_experiment(self, a: str, b: str) -> Experiment:
+        if a == b or not {a, b} <= set(ARMS):
+            raise InputError(f"Choose two different arms from: {', '.join(ARMS)}.")
+        with self.store.write() as db:
+            if any(one.stopped_at is None for one in controls.experiments(db)):
+                raise InputError("An experiment is running. Stop it first.")
+            controls.start_experiment(db, a, b, self.clock())
+            return controls.experiments(db)[0]
+
+    def stop_experiment(self) -> None:
+        with self.store.write() as db:
+            controls.stop_experiment(db, self.clock())
+
+
+def _ids(ids: Any) -> tuple[Any, ...]:
+    return (ids,) if isinstance(ids, str | int | Line) else tuple(ids or ())
+
+
+def _checked(products: Iterable[Product]) -> list[Product]:
+    found = [products] if isinstance(products, Product) else list(products)
+    if not all(isinstance(product, Product) for product in found):
+        raise InputError("Pass Product objects, such as Product(id='mug').")
+    return found

@@ -1,0 +1,109 @@
+"""Reading the catalogue."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import orjson
+from sqlite_utils import Database
+
+from shopplug.product import Product
+from shopplug.store.sql import JSON_LIST, dumps
+
+
+class Listing(NamedTuple):
+    """The little that ranking needs to know of a product."""
+
+    number: int
+    id: str
+    listed: bool
+    eligible: bool
+    added_at: float
+    price: float | None
+    brand: str
+    category: str
+    subcategory: str
+    related: str | None
+
+
+def _product(text: str) -> Product:
+    fields = orjson.loads(text)
+    if "variants" in fields:
+        fields["variants"] = tuple(Product(**one) for one in fields["variants"])
+    return Product(**fields)
+
+
+def products(db: Database) -> Iterator[Product]:
+    rows = db.execute("select fields from products where listed order by number")
+    return (_product(text) for (text,) in rows)
+
+
+def count(db: Database) -> int:
+    """How many products the merchant has given, placeholders apart."""
+    sql = "select count(distinct family) from entries where not placeholder"
+    return db.execute(sql).fetchone()[0]
+
+
+def placeholders(db: Database) -> list[Product]:
+    rows = db.execute("select fields from entries where placeholder and not withdrawn")
+    return [_product(text) for (text,) in rows]
+
+
+def by_number(db: Database, numbers: Sequence[int]) -> list[tuple[int, Product, int]]:
+    """Each product with its number and the length of its stored text."""
+    sql = f"select number, fields from products where number in {JSON_LIST}"
+    rows = db.conn.execute(sql, (dumps(numbers),))
+    return [(number, _product(text), len(text)) for number, text in rows]
+
+
+def resolve(db: Database, some_id: str) -> tuple[int, str] | None:
+    """The number of the product that an id means, and the entry that has the id."""
+    return db.conn.execute(
+        """select number, entry from identifiers
+        join products on products.id = product_id and listed
+        where identifiers.id = ? order by rank, entry limit 1""",
+        (some_id,),
+    ).fetchone()
+
+
+def numbers(db: Database) -> dict[str, int]:
+    """Every known id, with the number of the product that it means."""
+    sql = """select identifiers.id, number from identifiers
+        join products on products.id = product_id and listed
+        order by rank desc, entry desc"""
+    return dict(db.execute(sql))
+
+
+def product_ids(db: Database) -> dict[str, str]:
+    """Every known id, with the id of the product that it means."""
+    return dict(db.execute("select id, product_id from product_of"))
+
+
+def listings(db: Database, after: int = -1) -> list[Listing]:
+    """Products changed since a revision, by number."""
+    # Past the first load, the index finds the few that changed.
+    where = "revision > ?" if after >= 0 else "+revision > ?"
+    sql = f"select {', '.join(Listing._fields)} from products where {where}"
+    return sorted(map(Listing._make, db.conn.execute(sql, (after,))))
+
+
+def texts(db: Database, after: int = -1) -> Iterator[tuple[int, str, str, str]]:
+    """The number, name, keywords and description of products changed since."""
+    return db.conn.execute(
+        """select number, name, keywords, coalesce(json_extract(fields, '$.description'), '')
+        from products where revision > ? and listed""",
+        (after,),
+    )
+
+
+def search(db: Database, words: str, limit: int = 50) -> list[Product]:
+    """Products with every word in their id, name, brand or category."""
+    sql = """select fields, id || ' ' || name || ' ' || brand || ' ' || category
+        from products where listed order by number"""
+    wanted, found = words.casefold().split(), list[Product]()
+    for text, label in db.execute(sql):
+        folded = label.casefold()
+        if all(word in folded for word in wanted):
+            found.append(_product(text))
+            if len(found) == limit:
+                break
+    return found

@@ -1,0 +1,17 @@
+"""JSON in and out of SQL."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+#: Takes a JSON array as one parameter, so a list of any length needs no string building.
+JSON_LIST = "(select value from json_each(?))"
+
+
+def dumps(value: Any) -> str:
+    return orjson.dumps(value, default=_plain).decode()
+
+
+def _plain(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else str(value)
