@@ -1,0 +1,1 @@
+"""What panels and reminders earn: backtests, experiments and reports."""
