@@ -9,12 +9,67 @@ from shopplug.store import controls
 
 def address_key(db: Database, email: str) -> str:
     """Recognises an address without keeping it readable."""
-    return hmac.digest(controls.salt(db), email.lower().encode(), "sha256")[:16].hex()
+    plain = email.strip().lower().encode()
+    return hmac.digest(controls.salt(db), plain, "sha256")[:16].hex()
 
 
-def set_consent(db: Database, *, email: str, consent: bool, at: float) -> None:
-    if consent:
-        db.execute("insert or replace into consents values (?, ?)", (email, at))
-    else:
-        db.execute("delete from consents where email = ?", (email,))
-        db.execute("update baskets set email = null where email = ?", (email,))
+def set_consent(db: Database, *, email: str, consent: bool | None, at: float) -> None:
+    """Record an address and its owner's answer. None leaves the answer as it is."""
+    decide(db, address_key(db, email), consent, at, email.strip().lower())
+
+
+def decide(
+    db: Database, key: str, consent: bool | None, at: float, email: str | None = None
+) -> None:
+    """The latest answer stands, whenever it arrives, and a refusal erases the address."""
+    db.conn.execute(
+        """insert into addresses (key, seen_at) values (?1, ?2)
+        on conflict do update set seen_at = max(seen_at, ?2)""",
+        (key, at),
+    )
+    if consent is not None:
+        db.conn.execute(
+            """update addresses set consent = ?2, decided_at = ?3 where key = ?1
+            and (decided_at is null or decided_at < ?3 or (decided_at = ?3 and not ?2))""",
+            (key, consent, at),
+        )
+    db.conn.execute(
+        """update addresses set email = case
+            when consent is not 0 and suppressed is null then coalesce(?2, email) end
+        where key = ?1""",
+        (key, email),
+    )
+
+
+def suppress(db: Database, *, key: str, why: str, at: float) -> None:
+    """Never mail this address again.
+
+    A later consent does not undo it: platforms repeat an old answer with every
+    checkout, and anyone can type an address into a form.
+    """
+    decide(db, key, False, at)
+    db.conn.execute(
+        """update addresses set suppressed = coalesce(suppressed, ?), email = null
+        where key = ?""",
+        (why, key),
+    )
+
+
+def unsuppress(db: Database, key: str) -> bool:
+    sql = "update addresses set suppressed = null where key = ? and suppressed not null"
+    return db.conn.execute(sql, (key,)).rowcount == 1
+
+
+def link(db: Database, visitor: str, key: str, at: float) -> None:
+    db.conn.execute(
+        """insert into visitors values (?1, ?2, ?3)
+        on conflict do update set address_key = ?2, at = ?3 where at <= ?3""",
+        (visitor, key, at),
+    )
+
+
+def key_of(db: Database, visitor: str | None) -> str | None:
+    """The key of the address that a visitor last gave."""
+    sql = "select address_key from visitors where visitor = ?"
+    row = db.conn.execute(sql, (visitor,)).fetchone()
+    return row[0] if row else None

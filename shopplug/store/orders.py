@@ -8,10 +8,12 @@ import orjson
 from sqlite_utils import Database
 
 from shopplug.history import Order
-from shopplug.store import baskets
-from shopplug.store.addresses import address_key
+from shopplug.store import addresses, purchases
 from shopplug.store.sql import dumps
 from shopplug.values import as_address
+
+#: The address key of an order that was unlinked from its buyer. No copy links it again.
+FORGOTTEN = ""
 
 
 def packed(order: Order) -> dict[str, Any]:
@@ -47,10 +49,15 @@ def record(
 
     A cancellation is final, so that a late delivery cannot undo it.
     """
-    key = address_key(db, email) if email else None
-    columns = "at, live, cancelled, visitor, basket_id, address_key, total, currency, lines"
+    key = addresses.address_key(db, email) if email else None
+    columns = (
+        "at, live, cancelled, visitor, basket_id, address_key, total, currency, lines"
+    )
     sql = f"select {columns} from orders where id = ?"
     stored = db.conn.execute(sql, (id,)).fetchone()
+    forgotten = stored and stored[5] == FORGOTTEN
+    if live and visitor and key and not forgotten:
+        addresses.link(db, visitor, key, at)
     if stored:
         at, known = min(at, stored[0]), orjson.loads(stored[8])
         if not known:
@@ -64,6 +71,10 @@ def record(
         lines, live, cancelled = known, live or stored[1], cancelled or stored[2]
         visitor, basket_id = stored[3] or visitor, stored[4] or basket_id
         key, currency = stored[5] or key, stored[7] or currency
+    if forgotten:
+        visitor, basket_id, key = stored[3:6]
+    elif live or basket_id:
+        visitor, key = purchases.buyer(db, visitor, basket_id, key)
     if total is None and any(line[3] for line in lines):
         total = str(sum(Decimal(line[3] or 0) * line[1] for line in lines))
     row = (at, live, cancelled, visitor, basket_id, key, total, currency, dumps(lines))
@@ -74,7 +85,8 @@ def record(
         on conflict do update set ({columns}) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)""",
         (id, *row),
     )
-    baskets.close(db, order_id=id, at=at, visitor=visitor, basket_id=basket_id, email=email)
+    if visitor or basket_id or key:
+        purchases.close(db, id, at, visitor, basket_id, key)
     return True
 
 

@@ -1,0 +1,126 @@
+"""Reminders: what has gone to whom, and what came of it."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+from shopplug.store.baskets import Basket
+
+
+class Recipient(NamedTuple):
+    email: str | None = None
+    consent: bool | None = None
+    suppressed: str | None = None
+
+
+class Attempt(NamedTuple):
+    step: int
+    at: float
+    state: str
+    tries: int
+
+
+class Outcome(NamedTuple):
+    """A basket that was reminded, or would have been but for the holdout."""
+
+    basket: int
+    #: When its first reminder went, or would have gone.
+    at: float
+    held_out: bool
+    #: How many emails went.
+    sent: int
+    restored: bool
+    #: The order that followed within seven days, unless it was cancelled.
+    order_id: str | None
+    total: Decimal | None
+    currency: str
+    #: REMIND_HOLDOUT at the time. Only baskets with a share above 0 can be compared.
+    holdout: float
+
+
+def left_since(db: Database, since: float, addressed: bool) -> Iterator[int]:
+    """Open baskets with something in them, longest idle first, a page at a time."""
+    sql = f"""select updated_at, id from baskets
+        where closed_at is null and (updated_at, id) > (?, ?) and lines != '[]'
+        {"and +address_key is not null" if addressed else ""}
+        order by updated_at, id limit 500"""
+    after = (since, 0)
+    while page := db.conn.execute(sql, after).fetchall():
+        yield from (number for _, number in page)
+        after = page[-1]
+
+
+def recipient(db: Database, key: str | None) -> Recipient:
+    sql = "select email, consent, suppressed from addresses where key = ?"
+    return Recipient(*db.conn.execute(sql, (key,)).fetchone() or ())
+
+
+def attempts(db: Database, basket: int) -> list[Attempt]:
+    sql = "select step, at, state, tries from reminders where basket = ? order by step"
+    return [Attempt(*row) for row in db.conn.execute(sql, (basket,))]
+
+
+def has_newer(db: Database, basket: Basket) -> bool:
+    """Whether the same address has another basket that was used more lately."""
+    sql = """select 1 from baskets where address_key = ? and +closed_at is null
+        and lines != '[]' and (+updated_at, id) > (?, ?)"""
+    values = (basket.address_key, basket.updated_at, basket.id)
+    return db.conn.execute(sql, values).fetchone() is not None
+
+
+def reminded_of_another(db: Database, basket: Basket, since: float) -> bool:
+    sql = """select 1 from baskets join reminders on basket = id
+        where address_key = ? and id != ? and at > ? and state != 'deferred'"""
+    values = (basket.address_key, basket.id, since)
+    return db.conn.execute(sql, values).fetchone() is not None
+
+
+def claim(
+    db: Database, basket: int, step: int, at: float, *, held: bool, holdout: float
+) -> None:
+    """Take a step for good. Only `settle` can give it back."""
+    db.conn.execute(
+        """insert into reminders values (?1, ?2, ?3, ?4, 1)
+        on conflict do update set at = ?3, state = ?4, tries = tries + 1""",
+        (basket, step, at, "held" if held else "claimed"),
+    )
+    db.conn.execute(
+        "update baskets set reminded_at = ?, holdout = ? where id = ? and reminded_at is null",
+        (at, holdout, basket),
+    )
+
+
+def settle(db: Database, *, basket: int, step: int, state: str) -> None:
+    sql = "update reminders set state = ? where basket = ? and step = ?"
+    db.conn.execute(sql, (state, basket, step))
+
+
+def mark_restored(db: Database, *, basket: int, at: float) -> None:
+    """The shopper is back, so the next reminder waits until they have left again."""
+    db.conn.execute(
+        """update baskets set restored_at = coalesce(restored_at, ?1),
+        updated_at = max(updated_at, ?1) where id = ?2""",
+        (at, basket),
+    )
+
+
+def outcomes(db: Database, since: float, until: float) -> list[Outcome]:
+    """One for each basket first reminded from `since` up to, not including, `until`."""
+    rows = db.conn.execute(
+        """select baskets.id, reminded_at, max(state = 'held'), sum(state = 'sent'),
+            restored_at is not null, orders.id, total, orders.currency, holdout
+        from baskets join reminders on basket = baskets.id
+        left join orders on orders.id = recovered_by and not cancelled
+        where reminded_at >= ? and reminded_at < ?
+        group by reminded_at, baskets.id order by reminded_at, baskets.id""",
+        (since, until),
+    )
+    return [
+        Outcome(
+            number, at, bool(held), sent, bool(restored), order,
+            None if total is None else Decimal(total), currency or "", share,
+        )
+        for number, at, held, sent, restored, order, total, currency, share in rows
+    ]  # fmt: skip
