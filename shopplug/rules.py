@@ -9,6 +9,7 @@ from shopplug.recommendation import PLACEMENTS
 from shopplug.values import as_amount, as_optional_id
 
 ACTIONS = ("pin", "exclude", "boost", "bury", "never_pair", "price_limit", "brand_cap")
+STRENGTH = 10
 _TARGET = ("product", "brand", "category", "keyword", "min_price", "max_price")
 _PAGE = ("on_product", "on_brand", "on_category")
 
@@ -32,7 +33,7 @@ class Rule:
     on_brand: str | None = None
     on_category: str | None = None
     placement: str | None = None
-    #: boost and bury: how many times likelier or less likely (default 3).
+    #: boost and bury: how many times higher or lower it ranks (default STRENGTH).
     #: brand_cap: the most cards of one brand.
     amount: float | None = None
     #: price_limit: bounds as multiples of the price of the page's product.
@@ -104,7 +105,7 @@ class Rule:
             on_product="product {}", on_brand="brand {}", on_category="category {}"
         )
         ratios = self._words(min_ratio="at least {:g}", max_ratio="at most {:g}")
-        times = f"{self.amount or 3:g}"
+        times = f"{self.amount or STRENGTH:g}"
         said = {
             "pin": f"Pin {target}",
             "exclude": f"Exclude {target}",

@@ -158,8 +158,7 @@ class Shop:
         from shopplug.training import train
 
         now = self.ranker.controls()
-        arms = (now.experiment.a, now.experiment.b) if now.experiment else ()
-        lsh = lsh or "lsh" in (now.settings.method, now.settings.basket_method, *arms)
+        lsh = lsh or now.uses_lsh
         self.store.spool.drain()
         return train(
             self.store, self.model_path, now.settings, self.clock(), lsh, progress
@@ -197,7 +196,7 @@ class Shop:
         Without `total`, the basket is priced from its lines and the catalogue.
         """
         return self.ranker.recommend(
-            Query.of_basket(_ids(basket), n, kind, method, _ids(exclude), placement, total)
+            Query(_ids(basket), (), True, n, kind, method, _ids(exclude), placement, total)
         )
 
     def explain(

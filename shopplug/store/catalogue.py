@@ -1,7 +1,6 @@
 """Reading the catalogue."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import orjson
 from sqlite_utils import Database
@@ -10,19 +9,8 @@ from shopplug.product import Product
 from shopplug.store.sql import JSON_LIST, dumps
 
 
-class Listing(NamedTuple):
-    """The little that ranking needs to know of a product."""
-
-    number: int
-    id: str
-    listed: bool
-    eligible: bool
-    added_at: float
-    price: float | None
-    brand: str
-    category: str
-    subcategory: str
-    related: str | None
+#: The little that ranking needs to know of a product, as `listings` selects it.
+Listing = tuple[int, str, bool, bool, float, float | None, str, str, str, str | None]
 
 
 def _product(text: str) -> Product:
@@ -78,20 +66,27 @@ def product_ids(db: Database) -> dict[str, str]:
     return dict(db.execute("select id, product_id from product_of"))
 
 
-def listings(db: Database, after: int = -1) -> list[Listing]:
-    """Products changed since a revision, by number."""
+def listings(db: Database, after: int = -1) -> Iterator[list[Listing]]:
+    """Products changed since a revision, in batches."""
     # Past the first load, the index finds the few that changed.
     where = "revision > ?" if after >= 0 else "+revision > ?"
-    sql = f"select {', '.join(Listing._fields)} from products where {where}"
-    return sorted(map(Listing._make, db.conn.execute(sql, (after,))))
+    rows = db.conn.execute(
+        f"""select number, id, listed, eligible, added_at, price, brand, category,
+        subcategory, related from products where {where}""",
+        (after,),
+    )
+    while batch := rows.fetchmany(10_000):
+        yield batch
 
 
-def texts(db: Database, after: int = -1) -> Iterator[tuple[int, str, str, str]]:
-    """The number, name, keywords and description of products changed since."""
+def texts(
+    db: Database, after: int = -1, first: int = 0
+) -> Iterator[tuple[int, str, str, str]]:
+    """Number, name, keywords and description: changed since, from a number on."""
     return db.conn.execute(
         """select number, name, keywords, coalesce(json_extract(fields, '$.description'), '')
-        from products where revision > ? and listed""",
-        (after,),
+        from products where revision > ? and number >= ? and listed""",
+        (after, first),
     )
 
 

@@ -1,0 +1,204 @@
+"""From a query to a panel's cards: pins, then the method, then filling."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+from shopplug.history import Line
+from shopplug.phrases import reason
+from shopplug.product import Product
+from shopplug.ranking import lists, papers
+from shopplug.ranking.blend import blend
+from shopplug.ranking.merchandising import Terms
+from shopplug.ranking.query import Query
+from shopplug.ranking.scene import Ask, Candidate, Method, Scene, because
+from shopplug.ranking.shelf import Shelf
+from shopplug.recommendation import Recommendation
+from shopplug.values import as_amount, as_id
+
+_KINDS: dict[str, Method] = {
+    "similar": blend,
+    "bought_together": blend,
+    "replacement": blend,
+    "bestsellers": lists.bestsellers,
+    "trending": lists.trending,
+    "new": lists.new,
+    "recently_viewed": lists.recently_viewed,
+}
+_METHODS: dict[str, Method] = {
+    "blend": blend,
+    "popularity": lists.popularity,
+    "same_category": lists.same_category,
+    "hand_picked": lambda ask: (),
+    **papers.FOR_PRODUCTS,
+    **papers.FOR_BASKETS,
+}
+#: How far down the ranking boosts reach, and the free-shipping nudge.
+_BOOST_DEPTH, _NUDGE_DEPTH = 100, 24
+_NUDGE = 4
+_PINNED, _FREE_SHIPPING = because("pinned"), because("free_shipping")
+
+
+def numbers_of(shelf: Shelf, ids: Iterable[Any]) -> list[int]:
+    """The known products among some ids or lines, each at its last mention."""
+    found: dict[int, None] = {}
+    for one in ids:
+        if type(one) is not str:
+            one = one.product_id if isinstance(one, Line) else as_id(one)
+        if (number := shelf.number(one)) is not None:
+            found.pop(number, None)
+            found[number] = None
+    return list(found)
+
+
+def prepare(scene: Scene, query: Query) -> tuple[Ask, Terms]:
+    shelf = scene.shelf
+    seeds = numbers_of(shelf, query.seeds)
+    left_out, earlier = set(seeds), []
+    if query.viewed:
+        earlier = [n for n in numbers_of(shelf, query.viewed) if n not in left_out]
+    if query.exclude:
+        left_out.update(numbers_of(shelf, query.exclude))
+    pinnable = query.kind in ("auto", "bought_together")
+    terms = scene.merchandising.terms(seeds, query.placement, pinnable)
+    ask = Ask(
+        scene, seeds, earlier, query.basket, query.n, query.kind, terms.allowed, left_out
+    )
+    return ask, terms
+
+
+def cards(scene: Scene, query: Query) -> list[Recommendation]:
+    ask, terms = prepare(scene, query)
+    found = _eligible(ask, _candidates(ask, query))
+    gap = _shipping_gap(ask, query) if query.basket and scene.settings.free_shipping else 0
+    if terms.boosts or gap > 0:
+        found = _boosted(ask, found, terms, gap)
+    pins = _pins(ask, terms) if terms.pins else {}
+    if pins:
+        pinned = [(number, math.inf, _PINNED) for number in pins]
+        found = chain(pinned, (one for one in found if one[0] not in pins))
+    if terms.caps:
+        found = _capped(scene.shelf, found, terms)
+    chosen = list(islice(found, query.n))
+
+    whys = [why(number) for number, _, why in chosen]
+    named = list({seed for _, seed in whys if seed is not None})
+    products = scene.shelf.products([one[0] for one in chosen] + named)
+    unnamed = scene.words["panel.this_product"]
+    names = {n: p.name or unnamed for n, p in zip(named, products[len(chosen) :], strict=True)}
+    # Stages score on scales of their own; the panel's scores only ever fall.
+    ceiling = next((one[1] for one in chosen if one[1] != math.inf), 0.0) + 1
+    panel, said = [], dict[Any, tuple[str, str]]()
+    for (number, score, _), why, product in zip(chosen, whys, products, strict=False):
+        if why not in said:
+            name = "" if why[1] is None else names[why[1]]
+            said[why] = reason(scene.words, why[0], name), name
+        if score < ceiling:
+            ceiling = float(score)
+        panel.append(Recommendation(pins.get(number, product), ceiling, why[0], *said[why]))
+    return panel
+
+
+def _candidates(ask: Ask, query: Query) -> Iterable[Candidate]:
+    settings = ask.scene.settings
+    name = query.method or (settings.basket_method if ask.basket else settings.method)
+    if ask.kind != "auto" and name != "hand_picked":
+        method = _KINDS[ask.kind]
+    elif ask.basket and name in papers.FOR_PRODUCTS:
+        method = papers.aggregated(_METHODS[name])
+    else:
+        method = _METHODS[name]
+    if not query.fill or name == "hand_picked" or ask.kind == "recently_viewed":
+        return method(ask)
+    return chain(method(ask), lists.filling(ask))
+
+
+def _eligible(ask: Ask, found: Iterable[Candidate]) -> Iterator[Candidate]:
+    seen, allowed = set(ask.left_out), ask.allowed.item
+    # What the visitor has just looked at is shown only if nothing else is left.
+    put_off = set(ask.earlier) if ask.kind == "auto" else ()
+    late = []
+    for candidate in found:
+        number = candidate[0]
+        if number not in seen and allowed(number):
+            seen.add(number)
+            if number in put_off:
+                late.append(candidate)
+            else:
+                yield candidate
+    yield from late
+
+
+def _pins(ask: Ask, terms: Terms) -> dict[int, Product]:
+    """Pinned products that may be shown, each as its card should show it."""
+    shelf, pins = ask.scene.shelf, dict[int, Product]()
+    for pinned_id in terms.pins:
+        number = shelf.number(pinned_id)
+        if number is None or number in ask.left_out or not ask.allowed[number]:
+            continue
+        (product,) = shelf.products([number])
+        if variant := product.variant(pinned_id):
+            if not variant.available or variant.hidden:
+                continue
+            product = replace(
+                product,
+                url=variant.url,
+                image=variant.image,
+                price=variant.price,
+                cart_id=variant.cart_id or variant.id,
+            )
+        pins.setdefault(number, product)
+        if len(pins) == ask.n:
+            break
+    return pins
+
+
+def _shipping_gap(ask: Ask, query: Query) -> float:
+    total = as_amount(query.total, "A basket's total")
+    if total is None:
+        lines = [s if isinstance(s, Line) else Line(s) for s in query.seeds]
+        total = as_amount(sum(_unit_price(ask.scene.shelf, x) * x.quantity for x in lines))
+    return float((ask.scene.settings.free_shipping or 0) - total) if total else 0.0
+
+
+def _unit_price(shelf: Shelf, line: Line) -> Any:
+    if line.price is not None or (number := shelf.number(line.product_id)) is None:
+        return line.price or 0
+    (product,) = shelf.products([number])
+    return (product.variant(line.variant or line.product_id) or product).price or 0
+
+
+def _boosted(
+    ask: Ask, found: Iterator[Candidate], terms: Terms, gap: float
+) -> Iterator[Candidate]:
+    """A boost of 10 moves a product from place 30 to place 3, under any method."""
+    depth = ask.n + (_BOOST_DEPTH if terms.boosts else _NUDGE_DEPTH)
+    first = list(islice(found, depth))
+    numbers = [one[0] for one in first]
+    places = [float(place) for place in range(1, len(first) + 1)]
+    for targets, times in terms.boosts:
+        for at in targets.take(numbers).nonzero()[0].tolist():
+            places[at] /= times
+    if gap > 0:
+        # Enough to close the gap, without being a second big purchase.
+        most = 2 * gap + float(ask.scene.settings.free_shipping or 0) / 10
+        for at, price in enumerate(ask.scene.shelf.price[numbers[:_NUDGE_DEPTH]].tolist()):
+            if gap - 1e-9 <= price <= most:
+                places[at] /= _NUDGE
+                first[at] = (*first[at][:2], _FREE_SHIPPING)
+    order = sorted(range(len(first)), key=places.__getitem__)
+    return chain((first[at] for at in order), found)
+
+
+def _capped(shelf: Shelf, found: Iterable[Candidate], terms: Terms) -> Iterator[Candidate]:
+    shown = Counter[tuple[int, int]]()
+    for candidate in found:
+        number, _, why = candidate
+        brand = shelf.tags.item(0, number)
+        caps = [(at, most) for at, (of, most) in enumerate(terms.caps) if brand and of[number]]
+        if why is _PINNED or all(shown[at, brand] < most for at, most in caps):
+            shown.update((at, brand) for at, _ in caps)
+            yield candidate

@@ -1,0 +1,110 @@
+"""Lists that need no neighbours: bestsellers and the like, and what fills a panel."""
+
+from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from shopplug.model import TAGS, Ints, Mask
+from shopplug.ranking.scene import Ask, Candidate, Scene, Why, because
+
+#: "Popular" and "bestseller" are said only of this top share of the catalogue.
+_TOP_SHARE = 0.25
+
+
+def _measure(scene: Scene, name: str) -> tuple[Ints, Any, float]:
+    """Products best first by a measure, its values, and the least value that is top."""
+    if name not in scene.memo:
+        values = np.zeros(len(scene.shelf.ids))
+        if name == "added_at":
+            values = scene.shelf.added_at + np.arange(len(values)) * 1e-6
+        elif scene.model:
+            facts = scene.model.facts
+            own = facts.sessions if facts.sessions.any() else facts.orders
+            values[: facts.size] = own if name == "views" else getattr(facts, name)
+        order = np.argsort(-values, kind="stable")
+        top = values[order[: max(8, int(len(order) * _TOP_SHARE))]]
+        scene.memo[name] = order, values, float(top[top > 0].min(initial=np.inf))
+    return scene.memo[name]
+
+
+def is_top(scene: Scene, number: int, measure: str = "interest") -> bool:
+    _, values, least = _measure(scene, measure)
+    return bool(values[number] >= least)
+
+
+def _best_first(
+    ask: Ask, measure: str, why: Why, among: Mask | None = None, zeros: bool = False
+) -> Iterator[Candidate]:
+    order, values, _ = _measure(ask.scene, measure)
+    ranked = int(np.count_nonzero(values))
+    stretches = [order[:ranked]]
+    if zeros and ranked < len(order):
+        # Each page starts elsewhere among the unranked, so that all get shown.
+        turn = ranked + (sum(ask.seeds) + bool(ask.seeds)) % (len(order) - ranked)
+        stretches += [order[turn:], order[ranked:turn]]
+    for stretch in stretches:
+        start, size = 0, 256
+        while start < len(stretch):
+            numbers = stretch[start : start + size]
+            numbers = numbers[ask.allowed.take(numbers)]
+            if among is not None:
+                numbers = numbers[among.take(numbers)]
+            for at in range(0, len(numbers), 32):
+                few = numbers[at : at + 32]
+                yield from zip(few.tolist(), values[few].tolist(), repeat(why))
+            start, size = start + size, size * 4
+
+
+def _said_of_top(scene: Scene, measure: str, source: str) -> Why:
+    return lambda number: (source if is_top(scene, number, measure) else "catalogue", None)
+
+
+def popularity(ask: Ask) -> Iterator[Candidate]:
+    """Kaminskas et al.: the most viewed, or the most ordered where there are no views."""
+    return _best_first(ask, "views", _said_of_top(ask.scene, "views", "popular"))
+
+
+def bestsellers(ask: Ask) -> Iterator[Candidate]:
+    return _best_first(ask, "sales", _said_of_top(ask.scene, "sales", "bestseller"))
+
+
+def trending(ask: Ask) -> Iterator[Candidate]:
+    return _best_first(ask, "rise", because("trending"))
+
+
+def new(ask: Ask) -> Iterator[Candidate]:
+    added_at = ask.scene.shelf.added_at
+    # What came with the first import is not new, however recent that was.
+    opening = added_at.min(initial=np.inf) + 600
+    return _best_first(
+        ask,
+        "added_at",
+        lambda number: ("new" if added_at[number] > opening else "catalogue", None),
+    )
+
+
+def recently_viewed(ask: Ask) -> Iterator[Candidate]:
+    why = because("recently_viewed")
+    return ((number, 1 / at, why) for at, number in enumerate(ask.earlier[::-1], 1))
+
+
+def _sharing(ask: Ask, tag: str, source: str) -> Iterator[Candidate]:
+    codes = ask.scene.shelf.tags[TAGS.index(tag)]
+    if own := [code for code in codes[ask.seeds].tolist() if code]:
+        among = codes == own[0] if len(own) == 1 else np.isin(codes, own)
+        yield from _best_first(ask, "interest", because(source), among, zeros=True)
+
+
+def same_category(ask: Ask) -> Iterator[Candidate]:
+    yield from _sharing(ask, "subcategory", "same_category")
+    yield from _sharing(ask, "category", "same_category")
+
+
+def filling(ask: Ask) -> Iterator[Candidate]:
+    """Every allowed product, the most sensible first, so that a panel is full."""
+    yield from same_category(ask)
+    yield from _sharing(ask, "brand", "same_brand")
+    why = _said_of_top(ask.scene, "interest", "popular")
+    yield from _best_first(ask, "interest", why, zeros=True)

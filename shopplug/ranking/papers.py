@@ -1,0 +1,142 @@
+"""The methods of the two papers.
+
+Kaminskas, Bridge, Foping and Roche: "Product-Seeded and Basket-Seeded
+Recommendations for Small-Scale Retailers". Belevselis and Tjortjis: "Promoting
+Diversity in Content Based Recommendation using Feature Weighting and LSH".
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice, repeat
+
+import numpy as np
+
+from shopplug.errors import InputError
+from shopplug.model import BOUGHT, MAX_ANTECEDENT, MAX_SEEDS, NUMBER, TEXT, VIEWED, Floats
+from shopplug.ranking import lists, search
+from shopplug.ranking.reasons import together
+from shopplug.ranking.scene import Ask, Candidate, Method, Why, because
+
+_SEARCHED = 200
+
+
+def _by_score(numbers: Floats, scores: Floats, why: Why) -> Iterable[Candidate]:
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    return zip(numbers[order].astype(int).tolist(), scores[order].tolist(), repeat(why))
+
+
+def text(ask: Ask, tagged: bool = False) -> Iterator[Candidate]:
+    """Equation 1: the cosine of name, keywords and description."""
+    for seed in ask.seeds:
+        numbers, scores = search.cosines(ask.scene, seed, tagged=tagged, most=_SEARCHED + ask.n)
+        yield from zip(numbers.tolist(), scores.tolist(), repeat(because("similar", seed)))
+
+
+def associations(ask: Ask) -> Iterator[Candidate]:
+    """Equation 2: the share of the seed's sessions that have the other product."""
+    if (model := ask.scene.model) and ask.seeds and ask.scene.knows(seed := ask.seeds[0]):
+        viewing = model.about["associations_from"] == "views"
+        (row,) = model.neighbours([seed])
+        row = row[row[:, VIEWED if viewing else BOUGHT] >= model.about["least_together"]]
+        counts = row[:, VIEWED if viewing else BOUGHT]
+        own = (model.facts.sessions if viewing else model.facts.orders)[seed]
+        times = dict(zip(row[:, NUMBER].tolist(), counts.tolist(), strict=True))
+        verb = "viewed" if viewing else "bought"
+        yield from _by_score(
+            row[:, NUMBER], counts / max(own, 1), lambda n: (together(verb, times[n]), seed)
+        )
+
+
+def weighted(ask: Ask) -> Iterator[Candidate]:
+    """The cosine with weighted brand and categories, found exactly."""
+    if (model := ask.scene.model) and ask.seeds and ask.scene.knows(seed := ask.seeds[0]):
+        (row,) = model.neighbours([seed])
+        yield from _by_score(row[:, NUMBER], row[:, TEXT], because("similar", seed))
+    yield from text(ask, tagged=True)
+
+
+def lsh(ask: Ask) -> Iterator[Candidate]:
+    """The same cosine, among the candidates of an LSH Forest."""
+    model = ask.scene.model
+    # Where a setting or an experiment chose it, the next training builds the index.
+    if model and not model.about["lsh"] and not ask.scene.controls.uses_lsh:
+        raise InputError(
+            "The model has no LSH index. Run `shopplug train --lsh`, or train(lsh=True)."
+        )
+    if model and model.about["lsh"] and ask.seeds and ask.scene.knows(seed := ask.seeds[0]):
+        (row,) = model.read("lsh", [seed], 2)
+        yield from _by_score(row[:, 0], row[:, 1], because("similar", seed))
+    else:
+        yield from weighted(ask)
+
+
+def one_after_another(*methods: Method) -> Method:
+    """A hybrid: each method fills the places that the one before left."""
+    return lambda ask: chain.from_iterable(method(ask) for method in methods)
+
+
+def aggregated(method: Method) -> Method:
+    """Equation 5: in each seed's top N, the product in place k gets N - k points."""
+
+    def aggregate(ask: Ask) -> Iterator[Candidate]:
+        points: dict[int, int] = defaultdict(int)
+        best: dict[int, tuple[int, Why]] = {}
+        for seed in ask.seeds[-MAX_SEEDS:]:
+            found = _distinct(method(replace(ask, seeds=[seed])), ask)
+            for place, (number, _, why) in enumerate(islice(found, ask.n), 1):
+                points[number] += ask.n - place
+                if number not in best or place < best[number][0]:
+                    best[number] = place, why
+        for number in sorted(points, key=lambda n: (-points[n], best[n][0])):
+            yield number, points[number], best[number][1]
+
+    return aggregate
+
+
+def _distinct(found: Iterable[Candidate], ask: Ask) -> Iterator[Candidate]:
+    seen = set(ask.left_out)
+    for candidate in found:
+        if candidate[0] not in seen and ask.allowed[candidate[0]]:
+            seen.add(candidate[0])
+            yield candidate
+
+
+def basket_associations(ask: Ask) -> Iterator[Candidate]:
+    """Algorithm 1 and equation 6: a point for each antecedent length with a rule.
+
+    Rules are filed under the first product of their antecedent, so a large basket
+    costs a look-up for each product and not one for each subset.
+    """
+    if (model := ask.scene.model) is None or not ask.seeds:
+        return
+    rules = np.concatenate(model.read("associations", ask.seeds, MAX_ANTECEDENT + 3))
+    antecedents = rules[:, :MAX_ANTECEDENT]
+    rules = rules[np.isin(antecedents, [*ask.seeds, -1]).all(1)]
+    lengths: dict[int, set[int]] = defaultdict(set)
+    strongest: dict[int, tuple[float, float, int]] = {}
+    for *antecedent, consequent, confidence, support in rules.tolist():
+        number, rule = int(consequent), (confidence, support, int(antecedent[0]))
+        lengths[number].add(MAX_ANTECEDENT - antecedent.count(-1))
+        strongest[number] = max(rule, strongest.get(number, rule))
+    order = sorted(lengths, key=lambda n: (len(lengths[n]), strongest[n]), reverse=True)
+    for number in order:
+        _, support, seed = strongest[number]
+        yield number, len(lengths[number]), because(together("bought", support), seed)
+
+
+_hybrid = one_after_another(associations, text)
+
+FOR_PRODUCTS: dict[str, Method] = {
+    "text": text,
+    "associations": associations,
+    "associations+text": _hybrid,
+    "associations+popularity": one_after_another(associations, lists.popularity),
+    "weighted": weighted,
+    "lsh": lsh,
+}
+FOR_BASKETS: dict[str, Method] = {
+    "rank_aggregation": aggregated(_hybrid),
+    "basket_associations": basket_associations,
+    "basket_hybrid": one_after_another(basket_associations, aggregated(_hybrid)),
+}

@@ -1,0 +1,172 @@
+"""Keeps a worker's view of the shop fresh, and answers queries from it."""
+
+import logging
+import math
+import os
+import sqlite3
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from shopplug import settings
+from shopplug.errors import InputError, ShopPlugError, StoreError
+from shopplug.model import fingerprint
+from shopplug.product import Product
+from shopplug.ranking.cards import cards
+from shopplug.ranking.explain import Explanation, explain, why_not
+from shopplug.ranking.query import Query
+from shopplug.ranking.scene import Controls, Scene
+from shopplug.ranking.shelf import Shelf
+from shopplug.recommendation import Recommendation
+from shopplug.store import Store, controls
+from shopplug.store.model_file import ModelFile
+
+log = logging.getLogger("shopplug")
+
+#: How many cards and ids the remembered panels may hold in all.
+_CACHE_BUDGET = 60_000
+_UNTRAINED = "The shop has not been trained yet."
+
+T = TypeVar("T")
+
+
+class Ranker:
+    def __init__(self, store: Store, model_path: Path, clock: Callable[[], float]) -> None:
+        self._store, self._clock = store, clock
+        self._model_path, self._model_name = model_path, str(model_path)
+        self._lock = threading.RLock()
+        self._controls: Controls | None = None
+        self._scene: Scene | None = None
+        #: The revision and the model file that the scene was made from.
+        self._stamp: tuple[int, Any] | None = None
+        self._model_fault: str | None = _UNTRAINED
+
+    def controls(self) -> Controls:
+        """Settings, rules and the experiment, without loading the catalogue."""
+        try:
+            db = self._store.db
+            revision = controls.revision(db)
+            known = self._controls
+            if known is None or known.revision != revision:
+                running = [e for e in controls.experiments(db) if e.stopped_at is None]
+                known = self._controls = Controls(
+                    revision,
+                    settings.load(controls.settings(db)),
+                    controls.rules(db),
+                    running[0] if running else None,
+                )
+        except sqlite3.Error as error:
+            raise self._store.explain(error) from error
+        return known
+
+    def version(self) -> Scene:
+        """The same object for as long as no panel can have changed."""
+        try:
+            found = os.stat(self._model_name)
+            model_stamp = found.st_ino, found.st_mtime_ns, found.st_size
+        except OSError:
+            model_stamp = None
+        # Read second, so that the catalogue is never older than the model.
+        now = self.controls()
+        scene, stamp = self._scene, (now.revision, model_stamp)
+        if (
+            scene is not None
+            and stamp == self._stamp
+            and (scene.until == math.inf or self._clock() < scene.until)
+        ):
+            return scene
+        with self._lock, self._store.read():
+            if self._scene is not scene:
+                return self.version()
+            shelf = scene.shelf if scene else Shelf(self._store)
+            if shelf.revision != now.revision:
+                shelf = shelf.at(now.revision)
+            if scene and self._stamp and self._stamp[1] == model_stamp:
+                model = scene.model
+            else:
+                model = self._open_model(shelf, model_stamp is not None)
+            keywords = scene.merchandising.keywords if scene else {}
+            self._scene = scene = Scene(now, shelf, model, self._clock(), keywords)
+            self._stamp = stamp
+            return scene
+
+    def _open_model(self, shelf: Shelf, exists: bool) -> ModelFile | None:
+        self._model_fault = None if exists else _UNTRAINED
+        if not exists:
+            return None
+        try:
+            model = ModelFile(self._model_path)
+            ours = fingerprint(controls.salt(self._store.db), shelf.ids[: model.facts.size])
+            if ours != model.about["fingerprint"]:
+                raise StoreError("The model belongs to another shop file.")
+        except StoreError as error:
+            self._give_up_model(str(error))
+            return None
+        return model
+
+    def _give_up_model(self, fault: str) -> None:
+        self._model_fault = fault
+        log.warning("%s Panels are plainer until `shopplug train` has run.", fault)
+
+    def model_status(self) -> str | None:
+        """What is wrong with the model, if anything."""
+        self.version()
+        return self._model_fault
+
+    def recommend(self, query: Query) -> list[Recommendation]:
+        scene = self.version()
+        try:
+            return list(scene.panels[query])
+        except KeyError:
+            pass
+        except TypeError:
+            raise InputError("A product id must be text or an integer.") from None
+        clearances = scene.shelf.clearances
+        panel = self._answer(cards, scene, query)
+        scene.held += 4 + len(panel) + len(query.seeds + query.viewed + query.exclude)
+        # Remembered panels would keep alive the products that the shelf has let go.
+        if scene.held > _CACHE_BUDGET or clearances != scene.shelf.clearances:
+            scene.panels, scene.held = {}, 0
+        else:
+            scene.panels[query] = tuple(panel)
+        return panel
+
+    def explain(self, query: Query) -> list[Explanation]:
+        return self._answer(explain, self.version(), query)
+
+    def why_not(self, absent: str, query: Query) -> str:
+        return self._answer(lambda s, q: why_not(s, absent, q), self.version(), query)
+
+    def _answer(self, work: Callable[[Scene, Query], T], scene: Scene, query: Query) -> T:
+        query.check()
+        try:
+            return work(scene, query)
+        except ShopPlugError:
+            raise
+        except (sqlite3.Error, ValueError, IndexError) as error:
+            # Damage deep in the model's file shows only when that part is read.
+            plain = Scene(scene.controls, scene.shelf, None, self._clock(), {})
+            with self._store.read():
+                answer = work(plain, query)
+            self._give_up_model(f"The model cannot be read: {error}.")
+            with self._lock:
+                if self._scene is scene:
+                    self._scene = plain
+            return answer
+
+    def product(self, some_id: str) -> Product | None:
+        shelf = self.version().shelf
+        with self._store.read():
+            number = shelf.number(some_id)
+            return None if number is None else shelf.products([number])[0]
+
+    def top_pairs(self, n: int) -> list[tuple[Product, Product, int, float]]:
+        """Pairs on sale that sell together well beyond chance: orders and lift."""
+        scene = self.version()
+        pairs, on_sale = scene.model.about["pairs"] if scene.model else [], scene.shelf.eligible
+        found = []
+        for a, b, orders, lift in [p for p in pairs if on_sale[p[0]] and on_sale[p[1]]][:n]:
+            first, second = scene.shelf.products([a, b])
+            found.append((first, second, orders, lift))
+        return found

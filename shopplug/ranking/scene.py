@@ -1,0 +1,95 @@
+"""Everything that panels depend on, as it stands at one moment."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from shopplug.experiment import Experiment
+from shopplug.model import Mask
+from shopplug.phrases import phrases
+from shopplug.ranking.merchandising import KeywordMatches, Merchandising
+from shopplug.ranking.shelf import Shelf
+from shopplug.recommendation import Recommendation
+from shopplug.rules import Rule
+from shopplug.settings import Settings
+from shopplug.store.model_file import ModelFile
+
+
+class Controls(NamedTuple):
+    """What the merchant has set."""
+
+    revision: int
+    settings: Settings
+    rules: list[Rule]
+    experiment: Experiment | None
+
+    @property
+    def uses_lsh(self) -> bool:
+        arms = (self.experiment.a, self.experiment.b) if self.experiment else ()
+        return "lsh" in (self.settings.method, self.settings.basket_method, *arms)
+
+
+class Scene:
+    """Replaced as a whole when anything changes, which also drops its caches."""
+
+    def __init__(
+        self,
+        controls: Controls,
+        shelf: Shelf,
+        model: ModelFile | None,
+        now: float,
+        keywords: KeywordMatches,
+    ) -> None:
+        self.controls = controls
+        self.settings = controls.settings
+        self.shelf = shelf
+        self.model = model
+        self.words = phrases(self.settings.locale, self.settings.phrases)
+        active = [rule for rule in controls.rules if rule.is_active(now)]
+        self.merchandising = Merchandising(active, shelf, keywords)
+        moments = (at for rule in controls.rules for at in (rule.starts, rule.ends))
+        #: When a rule next starts or ends.
+        self.until = min((at for at in moments if at and at > now), default=math.inf)
+        #: Whatever methods have worked out once, by name.
+        self.memo: dict[str, Any] = {}
+        #: Panels already made, by query, and how much they hold.
+        self.panels: dict[Any, tuple[Recommendation, ...]] = {}
+        self.held = 0
+
+    def knows(self, number: int) -> bool:
+        """Whether the product was there at the last training."""
+        return self.model is not None and number < self.model.facts.size
+
+
+@dataclass(slots=True)
+class Ask:
+    """A query in the model's terms: what a method is given."""
+
+    scene: Scene
+    #: The product being viewed, or the basket, as numbers.
+    seeds: list[int]
+    #: What the visitor saw before, oldest first.
+    earlier: list[int]
+    basket: bool
+    n: int
+    kind: str
+    #: Products that stock and merchandising let in.
+    allowed: Mask
+    #: The seeds, and what else this one panel must leave out.
+    left_out: set[int] = field(default_factory=set)
+
+
+#: Gives a candidate's source, and the seed that the reason speaks of, if any.
+#: It is called only for the few candidates that become cards.
+Why = Callable[[int], tuple[str, int | None]]
+#: A product's number, its score and why.
+Candidate = tuple[int, float, Why]
+#: Candidates, best first. They need not be allowed or distinct.
+Method = Callable[[Ask], Iterable[Candidate]]
+
+
+def because(source: str, seed: int | None = None) -> Why:
+    return lambda _: (source, seed)

@@ -1,0 +1,78 @@
+"""Text relatedness worked out on request, from the model's index of terms."""
+
+import math
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from shopplug.model import TAGS, Floats, Ints
+from shopplug.model.words import Analyser, tag
+from shopplug.ranking.scene import Scene
+from shopplug.store import catalogue
+
+#: How many of the newest untrained products are compared with each other.
+_MAX_UNTRAINED = 2_000
+
+
+def _analyser(scene: Scene) -> Analyser:
+    about = scene.model.about if scene.model else {}
+    language = about.get("language", scene.settings.language)
+    return Analyser(language, about.get("stop_words", ()))
+
+
+def cosines(scene: Scene, seed: int, *, tagged: bool, most: int) -> tuple[Ints, Floats]:
+    """Equation 1 of Kaminskas et al. for the trained products, best first.
+
+    `tagged` adds the weighted brand and categories of Belevselis and Tjortjis.
+    """
+    model = scene.model
+    if model is None:
+        return np.zeros(0, int), np.zeros(0, np.float32)
+    (product,) = scene.shelf.products([seed])
+    terms = Counter(
+        _analyser(scene).terms(product.name, product.keywords, product.description)
+    )
+    weights = {term: model.about["pair_weight"] for term in terms if tagged and " " in term}
+    for name, weight in zip(TAGS, model.about["tag_weights"], strict=True):
+        if tagged and (value := getattr(product, name)):
+            terms[tag(name, value)], weights[tag(name, value)] = 1, weight
+
+    size, length = model.facts.size, 0.0
+    dots = np.zeros(size, np.float32)
+    for term, postings in zip(terms, model.read("terms", list(terms), 2), strict=True):
+        # The smoothed inverse document frequency that scikit-learn used in training.
+        idf = math.log((1 + size) / (1 + max(len(postings), 1))) + 1
+        weight = weights.get(term, 1.0)
+        own = (1 + math.log(terms[term])) * idf * weight
+        length += own * own
+        dots[postings[:, 0].astype(np.intp)] += postings[:, 1] * (own * weight)
+    if seed < size:
+        dots[seed] = 0
+    found = dots.nonzero()[0]
+    # Ties go to the products that follow the seed, so that none is always last.
+    found = np.roll(found, -found.searchsorted(seed))
+    norms = model.arrays["tagged_norms" if tagged else "text_norms"]
+    scores = dots[found] / norms[found] / np.float32(math.sqrt(length) or 1)
+    best = np.argsort(-scores.round(5), kind="stable")[:most]
+    return found[best], scores[best]
+
+
+def untrained_matches(scene: Scene, seed: int) -> list[tuple[int, float]]:
+    """Products added since the last training, by the likeness of their names."""
+    analyser = _analyser(scene)
+    if "untrained" not in scene.memo:
+        trained = scene.model.facts.size if scene.model else 0
+        first = max(trained, len(scene.shelf.ids) - _MAX_UNTRAINED)
+        index, sizes = defaultdict(list), {}
+        for number, name, *_ in catalogue.texts(scene.shelf.store.db, first=first):
+            if number < len(scene.shelf.ids):
+                stems = set(analyser.stems(name))
+                sizes[number] = len(stems)
+                for stem in stems:
+                    index[stem].append(number)
+        scene.memo["untrained"] = index, sizes
+    index, sizes = scene.memo["untrained"]
+    stems = set(analyser.stems(scene.shelf.products([seed])[0].name))
+    shared = Counter(number for stem in stems for number in index.get(stem, ()))
+    alike = [(n, c / math.sqrt(len(stems) * sizes[n])) for n, c in shared.items()]
+    return sorted(alike, key=lambda one: (-one[1], one[0] <= seed, one[0]))

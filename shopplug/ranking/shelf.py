@@ -1,0 +1,116 @@
+"""The catalogue at one revision: arrays for ranking, and products on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+
+import numpy as np
+import orjson
+
+from shopplug.model import TAGS, Ints, Mask
+from shopplug.product import Product
+from shopplug.store import Store, catalogue
+
+#: Roughly how many bytes of whole products a worker keeps at hand.
+_BUDGET = 20_000_000
+_MAX_OTHER_IDS = 20_000
+
+
+class Shelf:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.revision = -1
+        self.ids: list[str] = []
+        self.eligible: Mask = np.zeros(0, bool)
+        self.price = np.zeros(0)
+        self.added_at = np.zeros(0)
+        #: A row for each of TAGS. 0 is a blank; `codes` has the rest.
+        self.tags: Ints = np.zeros((len(TAGS), 0), np.int32)
+        self.codes: dict[str, int] = {"": 0}
+        self.related: dict[int, list[str]] = {}
+        self._numbers: dict[str, int] = {}
+        self._other_ids: dict[str, int | None] = {}
+        self._products: dict[int, Product] = {}
+        self._bytes = 0
+        #: Rises each time the products at hand are let go.
+        self.clearances = 0
+
+    def at(self, revision: int) -> Shelf:
+        """A later shelf. Only what changed is read; this one stays as it is."""
+        shelf = copy(self)
+        shelf.revision, shelf._other_ids = revision, {}
+        for name in ("ids", "related", "_numbers", "_products"):
+            setattr(shelf, name, copy(getattr(self, name)))
+        for changed in catalogue.listings(self.store.db, self.revision):
+            shelf._take(changed)
+        return shelf
+
+    def _take(self, changed: list[catalogue.Listing]) -> None:
+        numbers, ids, listed, eligible, added_at, price, *tags, related = zip(
+            *changed, strict=True
+        )
+        more = max(0, max(numbers) + 1 - len(self.ids))
+        self.ids += [""] * more
+        codes = self.codes
+        coded = {
+            text: codes.setdefault(text.strip().casefold(), len(codes))
+            for text in sorted(set().union(*tags))
+        }
+        at = np.array(numbers)
+        for name, values in (
+            ("eligible", eligible),
+            ("price", np.array(price, float)),
+            ("added_at", added_at),
+            ("tags", [[coded[text] for text in column] for column in tags]),
+        ):
+            old = getattr(self, name)
+            new = np.concatenate([old, np.zeros((*old.shape[:-1], more), old.dtype)], -1)
+            new[..., at] = values
+            setattr(self, name, new)
+        for number, own_id, is_listed, links in zip(
+            numbers, ids, listed, related, strict=True
+        ):
+            self.ids[number] = own_id
+            self._products.pop(number, None)
+            self._numbers.pop(own_id, None)
+            self.related.pop(number, None)
+            if is_listed:
+                self._numbers[own_id] = number
+            if links:
+                self.related[number] = orjson.loads(links)
+
+    def number(self, some_id: str) -> int | None:
+        """The product that an id, variant id, SKU or platform id means."""
+        number = self._numbers.get(some_id)
+        if number is not None:
+            return number
+        number = self._other_ids.get(some_id, -1)
+        if number == -1:
+            found = catalogue.resolve(self.store.db, some_id)
+            # A product added this very moment is not on this shelf yet.
+            number = found[0] if found and found[0] < len(self.ids) else None
+            if len(self._other_ids) > _MAX_OTHER_IDS:
+                self._other_ids.clear()
+            self._other_ids[some_id] = number
+        return number
+
+    def products(self, numbers: Sequence[int]) -> list[Product]:
+        at_hand = self._products
+        try:
+            return [at_hand[number] for number in numbers]
+        except KeyError:
+            if self._bytes > _BUDGET:
+                at_hand = self._products = {}
+                self._bytes = 0
+                self.clearances += 1
+        missing = [number for number in numbers if number not in at_hand]
+        for number, product, length in catalogue.by_number(self.store.db, missing):
+            at_hand[number] = product
+            self._bytes += 700 + 2 * length
+        return [at_hand[number] for number in numbers]
+
+    def tagged(self, text: str, *names: str) -> Mask:
+        """Products with this brand, or category, in any letter case."""
+        code = self.codes.get(text.strip().casefold(), -1)
+        return np.any([self.tags[TAGS.index(name)] == code for name in names], 0)

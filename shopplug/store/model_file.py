@@ -1,0 +1,108 @@
+"""The model's own SQLite file: written aside, moved in whole, never changed."""
+
+import io
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+from sqlite_utils import Database
+
+from shopplug.errors import StoreError
+from shopplug.model import FORMAT, Facts, Floats
+from shopplug.settings import HOUR
+from shopplug.store.files import publish
+
+#: Tables of float32 matrices, by key.
+_MATRICES = {"neighbours": int, "lsh": int, "associations": int, "terms": str}
+_ARRAYS = [f.name for f in fields(Facts) if f.name not in ("tables", "trait_names")]
+
+
+def write(
+    path: Path,
+    about: Mapping[str, Any],
+    facts: Facts,
+    arrays: Mapping[str, Any],
+    matrices: Mapping[str, Iterable[tuple[Any, memoryview]]],
+) -> None:
+    about = {
+        **about,
+        "format": FORMAT,
+        "tables": facts.tables,
+        "trait_names": facts.trait_names,
+    }
+    packed = io.BytesIO()
+    np.savez(packed, **{name: getattr(facts, name) for name in _ARRAYS}, **arrays)
+    try:
+        _sweep_drafts(path)
+        with publish(path) as draft, closing(sqlite3.connect(draft)) as conn:
+            conn.execute("pragma page_size = 16384")
+            conn.execute("pragma journal_mode = off")
+            conn.execute("pragma synchronous = off")
+            db = Database(conn, execute_plugins=False)
+            db.table("model").insert(
+                {"about": orjson.dumps(about).decode(), "arrays": packed.getvalue()}
+            )
+            for name, key in _MATRICES.items():
+                db.table(name).create({"key": key, "value": bytes}, pk="key")
+                with conn:
+                    sql = f"insert into {name} values (?, ?)"
+                    conn.executemany(sql, matrices.get(name, ()))
+    except (OSError, sqlite3.Error) as error:
+        raise StoreError(
+            f"Cannot write the model {path}: {error}. "
+            "Check the folder's rights and free space."
+        ) from error
+
+
+def _sweep_drafts(path: Path) -> None:
+    """Remove what killed trainings left behind."""
+    for draft in path.parent.iterdir():
+        if draft.name.startswith(f"{path.name}.") and draft.suffix == ".draft":
+            with suppress(FileNotFoundError):
+                if draft.stat().st_mtime < time.time() - HOUR:
+                    draft.unlink()
+
+
+class ModelFile:
+    """An open model. It takes no locks, so threads and forks may share it."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.Lock()
+        try:
+            self._conn = sqlite3.connect(
+                f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False
+            )
+            about, packed = self._conn.execute("select * from model").fetchone()
+            self.about: dict[str, Any] = orjson.loads(about)
+            if self.about["format"] != FORMAT:
+                raise ValueError("it was made by another version of shopplug")
+            self.arrays: dict[str, Any] = dict(np.load(io.BytesIO(packed)))
+            own = {name: self.arrays.pop(name) for name in _ARRAYS}
+            self.facts = Facts(self.about["tables"], self.about["trait_names"], **own)
+        # A damaged file can fail in SQLite, JSON, zip or numpy, each in its own way.
+        except Exception as error:
+            raise StoreError(f"The model cannot be read: {error}.") from error
+
+    def __del__(self) -> None:
+        if hasattr(self, "_conn"):
+            self._conn.close()
+
+    def read(self, table: str, keys: Sequence[Any], width: int) -> list[Floats]:
+        """A matrix for each key; an empty one where there is none."""
+        sql, run = f"select value from {table} where key = ?", self._conn.execute
+        with self._lock:
+            found = [run(sql, (key,)).fetchone() for key in keys]
+        return [
+            np.frombuffer(row[0] if row else b"", np.float32).reshape(-1, width)
+            for row in found
+        ]
+
+    def neighbours(self, numbers: Sequence[int]) -> list[Floats]:
+        return self.read("neighbours", numbers, self.facts.width)
