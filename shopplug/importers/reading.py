@@ -1,13 +1,125 @@
-"""What an importer hands over: a file's contents, and an account of them."""
+"""What a reader is told, and what it hands over: a file's contents and an account."""
 
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 
+from shopplug.errors import InputError
 from shopplug.history import Event, Order
 from shopplug.product import Product
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+#: How many line numbers a finding keeps.
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the file cannot say for itself."""
+
+    #: "products" or "events". A file of the other kind is refused.
+    expect: str | None = None
+    #: Field name to the file's column heading.
+    columns: Mapping[str, str] | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    #: For times that carry no offset.
+    timezone: str = "UTC"
+    now: float = field(default_factory=time.time)
+
+    def __post_init__(self) -> None:
+        for name, allowed in (
+            ("expect", ("products", "events")),
+            ("date_order", DATE_ORDERS),
+            ("decimal", tuple(DECIMAL_MARKS)),
+        ):
+            if getattr(self, name) not in (None, *allowed):
+                raise InputError(f"{name} must be one of: {', '.join(allowed)}.")
+
+
+class BadValueError(InputError):
+    """A cell cannot be read. It costs its row or its field, not the file."""
+
+    def __init__(self, reason: str, value: str = "") -> None:
+        super().__init__(f"{reason}: {value!r:.60}" if value else reason)
+        self.reason, self.value = reason, value
+
+
+@dataclass(slots=True)
+class Finding:
+    """How often one thing happened, and the first few (line, value) where it did."""
+
+    count: int = 0
+    examples: list[tuple[int, str]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        shown = [
+            f"line {line} ({value!r})" if value else f"line {line}"
+            for line, value in self.examples
+        ]
+        return ", ".join(shown + ["..."] * (self.count > len(shown)))
+
+
+class Findings(dict[str, Finding]):
+    """Findings by reason."""
+
+    def add(self, reason: str, line: int, value: str = "", count: int = 1) -> None:
+        finding = self.get(reason) or self.setdefault(reason, Finding())
+        finding.count += count
+        if len(finding.examples) < EXAMPLES:
+            finding.examples.append((line, value[:60]))
+
+    @property
+    def count(self) -> int:
+        return sum(finding.count for finding in self.values())
+
+
+@dataclass(slots=True)
+class Mention:
+    """What orders and events say of a product, with the line that first names it."""
+
+    id: str
+    line: int
+    count: int = 0
+    name: str = ""
+    sku: str = ""
+    brand: str = ""
+    category: str = ""
+    price: Decimal | None = None
+    currency: str = ""
 
 
 @dataclass
 class Reading:
+    format: str = ""
+    rows: int = 0
     products: list[Product] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
+    mentions: dict[str, Mention] = field(default_factory=dict)
+    #: Variants whose parent is not in the file but must exist, each with its line.
+    strays: list[tuple[int, Product]] = field(default_factory=list)
+    #: Rows left out: faulty ones, and those that are no purchase or product.
+    skipped: Findings = field(default_factory=Findings)
+    #: Rows that were kept in part, or not as they stand.
+    warnings: Findings = field(default_factory=Findings)
+    faulty: int = 0
+
+    def reject(self, line: int, error: InputError) -> None:
+        """Skip a faulty row. Too many of them and the file is not understood."""
+        self.faulty += 1
+        if isinstance(error, BadValueError):
+            self.skipped.add(error.reason, line, error.value)
+        else:
+            self.skipped.add("a value is malformed", line, str(error))
+
+    def mention(self, product_id: str, line: int) -> Mention:
+        found = self.mentions.get(product_id)
+        if found is None:
+            found = self.mentions[product_id] = Mention(product_id, line)
+        found.count += 1
+        return found

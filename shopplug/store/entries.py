@@ -1,6 +1,7 @@
 """Writing the catalogue: entries as they were given, folded into products."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import orjson
@@ -22,6 +23,48 @@ class _Entry(NamedTuple):
     fields: Fields
 
 
+class Label(NamedTuple):
+    """What an order line might call a product or one of its variants."""
+
+    product_id: str
+    eligible: bool
+    name: str
+    ids: list[str]
+
+
+def roots(products: Sequence[Product]) -> dict[str, str]:
+    """The id at the top of each product's chain of parents, parents listed first."""
+    parents = {product.id: product.parent for product in products}
+    found: dict[str, str] = {}
+    for start in parents:
+        chain, top = dict[str, None](), start
+        while top not in found and top not in chain and (parent := parents.get(top)):
+            chain[top] = None
+            top = parent
+        root = found.setdefault(top, top)
+        for below in reversed(chain):
+            found.setdefault(below, root)
+    return found
+
+
+def in_families(products: Sequence[Product], size: int = 50) -> Iterator[list[Product]]:
+    """Batches that keep each family whole, so that it is folded once."""
+    root_of = roots(products)
+    place = {product_id: index for index, product_id in enumerate(root_of)}
+    families: dict[str, list[Product]] = {}
+    for product in sorted(products, key=lambda one: place[one.id]):
+        families.setdefault(root_of[product.id], []).append(product)
+    batch, weight = list[Product](), 0
+    for family in families.values():
+        batch += family
+        weight += sum(1 + len(product.variants) for product in family)
+        if weight >= size:
+            yield batch
+            batch, weight = [], 0
+    if batch:
+        yield batch
+
+
 def save(
     db: Database,
     products: Iterable[Product],
@@ -29,22 +72,25 @@ def save(
     *,
     always: Collection[str] = (),
     placeholder: bool = False,
+    withdrawn: bool = False,
 ) -> int:
     """Merge products into the catalogue; give how many entries changed.
 
     Fields in `always` are saved even where they were left at their default.
-    A placeholder never replaces what is there.
+    A placeholder never replaces what is there, and a withdrawn one is no product:
+    it only remembers an order line's name.
     """
     changed, families = 0, set[str]()
+    put = partial(_put, db, always, placeholder, withdrawn, families)
     for product in products:
         stored = _entry(db, product.id)
         if stored and (placeholder or _is_newer(stored, product.updated_at)):
             continue
-        new = _put(db, product, product.parent, stored, always, placeholder, families)
+        new = put(product, product.parent, stored)
         for variant in product.variants:
             if variant.id != product.id:
                 stored = _entry(db, variant.id)
-                new += _put(db, variant, product.id, stored, always, False, families)
+                new += put(variant, product.id, stored)
         if "variants" in product.given and not product.parent:
             gone = db.conn.execute(
                 f"""update entries set withdrawn = 1
@@ -91,13 +137,10 @@ def match(db: Database, matches: Sequence[tuple[str, str]], at: float) -> int:
 
     A placeholder with the first id gives way to the product.
     """
-    replaced = set()
+    replaced = set[str]()
     for some_id, product_id in matches:
-        if some_id == product_id:
-            continue
-        sql = "delete from entries where id = ? and placeholder"
-        if db.conn.execute(sql, (some_id,)).rowcount:
-            replaced.add(some_id)
+        sql = "delete from entries where id = ? and placeholder returning family"
+        replaced.update(family for (family,) in db.conn.execute(sql, (some_id,)))
         db.conn.execute(
             "insert or ignore into identifiers values (?, ?, ?, ?)",
             (some_id, MATCHED, product_id, product_id),
@@ -105,6 +148,33 @@ def match(db: Database, matches: Sequence[tuple[str, str]], at: float) -> int:
     _refold(db, replaced, at)
     controls.bump(db)
     return len(matches)
+
+
+def owner(db: Database, some_id: str, within: str | None = None) -> str | None:
+    """The entry that has this id or alias, in any product or `within` one."""
+    row = db.conn.execute(
+        """select entry from identifiers where id = ?1 and rank < ?2
+        and (?3 is null or +product_id = ?3) order by rank, entry limit 1""",
+        (some_id, MATCHED, within),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def placeholders(db: Database) -> list[tuple[Product, bool]]:
+    """Each product known only from order lines, and whether it is withdrawn."""
+    rows = db.execute("select fields, withdrawn from entries where placeholder")
+    return [(Product(**orjson.loads(text)), bool(gone)) for text, gone in rows]
+
+
+def labels(db: Database) -> Iterator[Label]:
+    rows = db.execute(
+        """select family, eligible, entries.id,
+            json_extract(entries.fields, '$.name', '$.aliases')
+        from entries join products on products.id = family where not placeholder"""
+    )
+    for family, eligible, entry_id, text in rows:
+        name, aliases = orjson.loads(text)
+        yield Label(family, bool(eligible), name or "", [entry_id, *(aliases or ())])
 
 
 def _is_newer(stored: _Entry, updated_at: float | None) -> bool:
@@ -124,13 +194,18 @@ def _entry(db: Database, entry_id: str) -> _Entry | None:
 
 def _put(
     db: Database,
+    always: Collection[str],
+    placeholder: bool,
+    withdrawn: bool,
+    families: set[str],
     product: Product,
     parent: str | None,
     stored: _Entry | None,
-    always: Collection[str],
-    placeholder: bool,
-    families: set[str],
 ) -> int:
+    if stored and stored.placeholder:
+        # Nothing guessed from an order line outlives the real product's arrival.
+        families.add(stored.family)
+        stored = None
     if stored and _is_newer(stored, product.updated_at):
         return 0
     names = product.given.union(always) - {"parent", "variants", "updated_at"}
@@ -138,11 +213,13 @@ def _put(
     fields = {**(stored.fields if stored else {}), **orjson.loads(given)}
     if parent:
         above = _entry(db, parent)
-        family = above.family if above else parent
+        family = above.family if above and above.placeholder <= placeholder else parent
     else:
-        family = stored.family if stored and "parent" not in product.given else product.id
+        family = (
+            stored.family if stored and "parent" not in product.given else product.id
+        )
     updated_at = product.updated_at or (stored.updated_at if stored else None)
-    entry = _Entry(family, False, placeholder, updated_at, fields)
+    entry = _Entry(family, withdrawn, placeholder, updated_at, fields)
     if entry == stored:
         return 0
     db.conn.execute(
@@ -166,7 +243,8 @@ def _refold(db: Database, families: Collection[str], at: float) -> None:
     for family in sorted(families):
         rows = db.conn.execute(
             """select id, withdrawn, placeholder, fields from entries
-            where family = ? order by rowid""",
+            where family = ? and not (placeholder and withdrawn)
+            order by withdrawn, rowid""",
             (family,),
         ).fetchall()
         db.conn.execute(
@@ -177,20 +255,27 @@ def _refold(db: Database, families: Collection[str], at: float) -> None:
             sql = "update products set listed = 0, eligible = 0, revision = ? where id = ?"
             db.conn.execute(sql, (revision, family))
             continue
-        head, variants, known = None, [], {(family, OWN, family)}
+        guessed = all(placeholder for _, _, placeholder, _ in rows)
+        known = {(family, PLACEHOLDER if guessed else OWN, family)}
+        head, variants, claimed = None, [], set[str]()
         for entry_id, withdrawn, placeholder, text in rows:
             fields = orjson.loads(text)
-            if withdrawn:
-                fields |= {"available": False, "hidden": True}
-            known.update((one, ALIAS, entry_id) for one in fields.get("aliases", ()))
+            aliases = fields.get("aliases", ())
+            if not withdrawn:
+                claimed.update(aliases)
+            elif entry_id in claimed and entry_id != family:
+                # The same variant is on sale under another id.
+                continue
+            else:
+                aliases = [one for one in aliases if one not in claimed]
+                fields |= {"available": False, "hidden": True, "aliases": aliases}
+            rank = PLACEHOLDER if placeholder else ALIAS
+            known.update((one, rank, entry_id) for one in aliases)
             if entry_id != family:
                 variants.append(fields)
-                known.add((entry_id, VARIANT, entry_id))
+                known.add((entry_id, PLACEHOLDER if placeholder else VARIANT, entry_id))
             else:
                 head = fields
-                if placeholder:
-                    known.remove((family, OWN, family))
-                    known.add((family, PLACEHOLDER, family))
         if head and "available" in head:
             # A product that says it has no variants any more stands alone again.
             gone = {entry_id for entry_id, withdrawn, *_ in rows if withdrawn}

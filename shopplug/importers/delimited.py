@@ -1,0 +1,113 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+import chardet
+
+from shopplug.errors import FileError
+from shopplug.importers.table import HEADER_ROWS, MAX_CELL, Row, Table, find_header
+
+_SEPARATORS = ",;\t|"
+#: What spreadsheets save text in.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "mac-roman"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "gb18030", "cp949", "big5"),
+)
+_PLAIN_SPACES = str.maketrans("\xa0\u202f", "  ", "\0\ufeff")
+
+
+def read_table(data: bytes, known: Collection[str], encoding: str | None) -> Table:
+    """The separator is the one that reveals the most known headings."""
+    encoding = (
+        encoding
+        or chardet.detect(
+            data,
+            max_bytes=len(data),
+            include_encodings=_ENCODINGS,
+            prefer_superset=True,
+        )["encoding"]
+    )
+    if encoding is None:
+        raise FileError(
+            "It is not plain text. Save it as CSV or xlsx, or pass --encoding."
+        )
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    top = list(islice(_lines(data, encoding), 2 * HEADER_ROWS))
+    headers = {s: find_header(_top_rows(top, s), known) for s in _SEPARATORS}
+    separator = max(headers, key=lambda one: headers[one][:2])
+    return Table(partial(_rows, data, encoding, separator), headers[separator][2])
+
+
+def tidy(text: str) -> str:
+    """Text with one spelling for each accent and space."""
+    if text.isascii():
+        return text.replace("\0", "")
+    return unicodedata.normalize("NFC", text).translate(_PLAIN_SPACES)
+
+
+def _lines(data: bytes, encoding: str) -> Iterator[str]:
+    try:
+        stream = io.TextIOWrapper(io.BytesIO(data), encoding)
+        for line in iter(partial(stream.readline, 4 * MAX_CELL), ""):
+            if len(line) == 4 * MAX_CELL:
+                raise FileError(
+                    f"A line is over the limit of {len(line):,} characters."
+                )
+            yield tidy(line)
+    except (UnicodeError, LookupError) as error:
+        raise FileError(
+            f"It cannot be read as {encoding} text ({error}). "
+            "Save it as UTF-8, or name its encoding with --encoding."
+        ) from error
+
+
+def _top_rows(lines: list[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    with suppress(csv.Error):
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+
+
+def _rows(data: bytes, encoding: str, separator: str) -> Iterator[Row]:
+    latest = ""
+
+    def lines() -> Iterator[str]:
+        nonlocal latest
+        for latest in _lines(data, encoding):  # noqa: UP028
+            yield latest
+
+    # Strict, since an unclosed quote would otherwise swallow the rows after it.
+    reader = csv.reader(
+        lines(), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    line, strip = 1, str.strip
+    while True:
+        try:
+            for cells in reader:
+                yield line, list(map(strip, cells))
+                line = reader.line_num + 1
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise FileError(
+                    f"Line {line} has a cell over the limit of {MAX_CELL:,} "
+                    "characters, or a quote that is never closed."
+                ) from error
+            if reader.line_num > line or "end of data" in str(error):
+                raise FileError(
+                    f"Line {line} opens a quote that is not closed. Close it, or "
+                    "export the file again if it was cut short."
+                ) from error
+            # Text after a closing quote, as in `"Best" mug`, stays within its row.
+            for _, cells in _top_rows([latest], separator):
+                yield line, cells
+            line += 1

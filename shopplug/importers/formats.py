@@ -1,0 +1,105 @@
+"""Telling from its content what a file is, and handing it to the right reader."""
+
+import re
+
+from shopplug.errors import FileError
+from shopplug.importers import history_table, product_table, unpacking
+from shopplug.importers.headings import Columns, known_headings, listed
+from shopplug.importers.reading import Options, Reading
+from shopplug.importers.table import Table
+from shopplug.importers.words import event_type
+
+
+def read_bytes(data: bytes, options: Options) -> Reading:
+    data = unpacking.unpack(data)
+    if not re.search(rb"[^\s\xef\xbb\xbf]", data):
+        raise FileError("It is empty. Export it again.")
+    from shopplug.importers import delimited
+
+    known = known_headings(options.columns)
+    reading = _read_table(delimited.read_table(data, known, options.encoding), options)
+    _check(reading, options)
+    return reading
+
+
+def _read_table(table: Table, options: Options) -> Reading:
+    chosen = dict(options.columns or {})
+    history = Columns("history", table.header, chosen)
+    products = Columns("products", table.header, chosen)
+    if "lineitemname" in table.keys and "name" in table.keys:
+        fixed = {"order_id": "Name", "total": "Total", "name": "Lineitem name"}
+        present = {
+            k: v for k, v in fixed.items() if v.lower().replace(" ", "") in table.keys
+        }
+        history = Columns("history", table.header, present | chosen)
+        return history_table.read(
+            table, _checked(history, chosen), options, "Shopify orders"
+        )
+    if not any(map(event_type, table.sampled(history["type"]))) and (
+        "session_id" not in history or "order_id" in history or "quantity" in history
+    ):
+        # "Type" can as well be a kind of product or payment.
+        history.found.pop("type", None)
+    if _is_history(table, history, products, options):
+        kind = "an event log" if "type" in history else "a table of order lines"
+        return history_table.read(table, _checked(history, chosen), options, kind)
+    return product_table.read(table, _checked(products, chosen), options)
+
+
+def _is_history(
+    table: Table, history: Columns, products: Columns, options: Options
+) -> bool:
+    dated = "timestamp" in history or "time" in history
+    if "order_id" in history:
+        # A bare "Order" can be the order in which products are shown.
+        return (
+            table.keys[history["order_id"]] != "order"
+            or options.expect == "events"
+            or _repeats(
+                table, history["order_id"], history["sku"], history["product_id"]
+            )
+            or (dated and "quantity" in history)
+        )
+    if dated and "type" in history and "id" not in products:
+        return True
+    key = next((products[n] for n in ("id", "sku", "name") if n in products), -1)
+    named = [history[n] for n in ("product_id", "sku", "name") if n in history]
+    if "session_id" in history and dated and (key in named or "type" in history):
+        return True
+    # Sales without order numbers must not pass for a catalogue.
+    sold = dated and "quantity" in history and _repeats(table, key)
+    if options.expect == "events":
+        return sold or dated or not products.found
+    return sold and options.expect is None
+
+
+def _repeats(table: Table, *indexes: int) -> bool:
+    """Whether the last of these columns that the table has repeats a value."""
+    values = table.sampled(next((i for i in reversed(indexes) if i >= 0), -1))
+    return len(set(values)) < len(values)
+
+
+def _checked(columns: Columns, chosen: dict[str, str]) -> Columns:
+    for name in chosen:
+        if name not in columns.fields:
+            raise FileError(
+                f"--column takes no field {name!r} for this kind of file. "
+                f"Choose from {listed(list(columns.fields))}."
+            )
+    return columns
+
+
+def _check(reading: Reading, options: Options) -> None:
+    found = reading.products or reading.strays or reading.events or reading.orders
+    if reading.skipped and (not found or reading.faulty > max(2, reading.rows / 2)):
+        reason, finding = max(reading.skipped.items(), key=lambda item: item[1].count)
+        if reading.faulty or reason.startswith("not a"):
+            raise FileError(
+                f"Read as {reading.format}, {reading.skipped.count:,} of its "
+                f"{reading.rows:,} rows cannot be used. Most often, {reason}: {finding}. "
+                "Correct them, or name the right column with --column."
+            )
+    if options.expect == "products" and (reading.events or reading.orders):
+        raise FileError(f"It is {reading.format}, not a catalogue. Use import_events.")
+    if options.expect == "events" and (reading.products or reading.strays):
+        raise FileError(f"It is {reading.format}, not a history. Use import_products.")

@@ -1,0 +1,211 @@
+"""Any table of events or order lines: events.csv, Shopify's orders, a till's export."""
+
+import hashlib
+import math
+from datetime import datetime
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from shopplug.history import MAX_LINES, MAX_QUANTITY, Event, Line, Order
+from shopplug.importers.dates import Dates
+from shopplug.importers.headings import ABSENT, Columns
+from shopplug.importers.numbers import Ids, Numbers, currency_of
+from shopplug.importers.reading import BadValueError, Mention, Options, Reading
+from shopplug.importers.table import Table
+from shopplug.importers.words import event_type, flag, order_state
+from shopplug.values import MAX_ID_LENGTH
+
+
+def read(table: Table, columns: Columns, options: Options, format: str) -> Reading:
+    columns.need("the product", "product_id", "sku", "name")
+    if "type" in columns:
+        columns.need("the time", "timestamp", "time", "order_id")
+    else:
+        columns.need("the order's number", "order_id", "session_id", "email")
+    reader = _Rows(table, columns, options, Reading(format))
+    reader.read()
+    return reader.reading
+
+
+class _Rows:
+    def __init__(
+        self, table: Table, columns: Columns, options: Options, reading: Reading
+    ) -> None:
+        self.table, self.options, self.reading = table, options, reading
+        self.at = {name: columns[name] for name in columns.fields}
+        if "timestamp" not in columns:
+            self.at["timestamp"], self.at["time"] = columns["time"], ABSENT
+        elif any(":" in text for text in table.sampled(columns["timestamp"])):
+            self.at["time"] = ABSENT
+        self.dates = Dates(table, self.at["timestamp"], options)
+        amounts = [
+            columns[name] for name in ("price", "quantity", "total", "line_total")
+        ]
+        self.numbers = Numbers(table, amounts, options, "Shopify" not in reading.format)
+        self.ids = {
+            name: Ids(table, columns[name])
+            for name in ("order_id", "session_id", "product_id", "sku")
+        }
+        self.statuses, self.flags = columns.every("status"), columns.every("cancelled")
+        self.zone = ZoneInfo(options.timezone)
+        self.orders: dict[str, Order] = {}
+        self.latest: Order | None = None
+        self.states: dict[str, str] = {}
+        # Lines repeat a great deal and cannot change, so orders share them.
+        self.lines: dict[tuple[str, str, str, str], Line] = {}
+
+    def read(self) -> None:
+        reading, at = self.reading, self.at
+        type_at, date_at, time_at = at["type"], at["timestamp"], at["time"]
+        session_at, session_ids = at["session_id"], self.ids["session_id"]
+        stamp, moment, session, visitor = "", None, "", None
+        for line, cells in self.table.rows(reading):
+            try:
+                kind = "purchase" if type_at == ABSENT else event_type(cells[type_at])
+                if kind is None or kind == "refund":
+                    reason = (
+                        "a return" if kind else "not a view, add, remove or purchase"
+                    )
+                    reading.skipped.add(reason, line, cells[type_at])
+                    continue
+                text = cells[date_at]
+                if cells[time_at] and text:
+                    text = f"{text} {cells[time_at]}"
+                if text != stamp:
+                    moment = self.dates.read(text, line) if text else None
+                    stamp = text
+                if cells[session_at] != session:
+                    visitor = session_ids(cells[session_at]) or None
+                    session = cells[session_at]
+                if kind == "purchase":
+                    self._purchase(line, cells, moment, visitor)
+                elif moment is None:
+                    raise BadValueError("no date")
+                else:
+                    product_id = self._mention(line, cells).id
+                    event = Event(moment, visitor, kind, product_id)  # type: ignore[arg-type]
+                    reading.events.append(event)
+            except BadValueError as error:
+                reading.reject(line, error)
+        reading.orders = [order for order in self.orders.values() if order.lines]
+
+    def _mention(self, line: int, cells: list[str]) -> Mention:
+        at = self.at
+        text = cells[at["product_id"]]
+        mention = self.reading.mentions.get(text)
+        if mention is None:
+            product_id = self.ids["product_id"](text)
+            sku = cells[at["sku"]]
+            name = " ".join(cells[at["name"]].split())
+            if not product_id:
+                product_id = (
+                    self.ids["sku"].optional(sku) if name else self.ids["sku"](sku)
+                )
+            if not (product_id or name):
+                raise BadValueError("no product")
+            mention = self.reading.mention(product_id or name[:MAX_ID_LENGTH], line)
+        else:
+            mention.count += 1
+        if not mention.name and (cells[at["name"]] or mention.count == 1):
+            mention.name = " ".join(cells[at["name"]].split())
+            mention.sku = self.ids["sku"].optional(cells[at["sku"]])
+            mention.brand, mention.category = cells[at["brand"]], cells[at["category"]]
+        return mention
+
+    def _purchase(
+        self, line: int, cells: list[str], moment: float | None, visitor: str | None
+    ) -> None:
+        at = self.at
+        order = self._order(line, cells, moment, visitor)
+        state = self._state(cells) if self.statuses or self.flags else None
+        # Later rows of an order often leave its status blank.
+        if state is None:
+            state = self.states.get(order.id, "placed")
+        elif state != "placed" and not order.lines:
+            self.states[order.id] = state
+        if state == "unplaced":
+            self.reading.skipped.add("the order was never paid", line, order.id)
+            return
+        text = cells[at["quantity"]]
+        quantity = self.numbers.read(text, line) if text else 1
+        if quantity is None or quantity > MAX_QUANTITY:
+            raise BadValueError("the quantity is not a number", text)
+        price = cells[at["price"]] or cells[at["line_total"]]
+        if quantity <= 0 or (self.numbers.read(price, line) or 0) < 0:
+            self.reading.skipped.add("a return, a discount or nothing bought", line)
+            return
+        if len(order.lines) >= MAX_LINES:
+            raise BadValueError(f"an order has over {MAX_LINES:,} lines", order.id)
+        mention = self._mention(line, cells)
+        if not order.lines:
+            order.cancelled = state == "cancelled"
+        elif order.cancelled != (state == "cancelled"):
+            # Where single lines are cancelled, the order stands with the others.
+            gone = len(order.lines) if order.cancelled else 1
+            self.reading.skipped.add("a cancelled line", line, order.id, gone)
+            if not order.cancelled:
+                return
+            order.lines, order.cancelled = [], False
+            del self.states[order.id]
+        key = (mention.id, text, cells[at["price"]], cells[at["line_total"]])
+        bought = self.lines.get(key)
+        if bought is None:
+            each = self.numbers.price(price, line, self.reading)
+            if each and not cells[at["price"]]:
+                each = round(each / Decimal(quantity), 4).normalize()
+            bought = Line(mention.id, math.ceil(quantity), price=each)
+            if each is not None or not price:
+                self.lines[key] = bought
+            if each and not mention.price:
+                mention.price, mention.currency = each, order.currency
+        order.lines.append(bought)
+
+    def _state(self, cells: list[str]) -> str | None:
+        if any(cells[i] and flag(cells[i]) is not False for i in self.flags):
+            return "cancelled"
+        states = {order_state(cells[i]) for i in self.statuses if cells[i]}
+        return next(
+            (s for s in ("cancelled", "unplaced", "placed") if s in states), None
+        )
+
+    def _order(
+        self, line: int, cells: list[str], moment: float | None, visitor: str | None
+    ) -> Order:
+        at = self.at
+        number, email = cells[at["order_id"]], cells[at["email"]]
+        if number and (order := self.orders.get(number)):
+            self.latest = order
+            return order
+        if number:
+            number = self.ids["order_id"](number).removeprefix("#")
+        elif (
+            self.latest
+            and not (moment or visitor or email)
+            and at["order_id"] != ABSENT
+        ):
+            return self.latest
+        else:
+            number = self._made_up_id(cells, moment, visitor or email.lower())
+        self.latest = self.orders.get(number)
+        if self.latest is None:
+            if moment is None and at["timestamp"] != ABSENT:
+                raise BadValueError("no date")
+            if moment is None:
+                self.reading.warnings.add("an order has no date, and got today's", line)
+            currency = f"1 {cells[at['currency']].upper()}"
+            self.latest = self.orders[number] = Order(
+                number,
+                [],
+                self.options.now if moment is None else moment,
+                visitor,
+                self.numbers.price(cells[at["total"]], line, self.reading),
+                currency_of(currency) or currency_of(cells[at["price"]]),
+                email or None,
+            )
+        return self.latest
+
+    def _made_up_id(self, cells: list[str], moment: float | None, buyer: str) -> str:
+        """One order for each buyer and day; without a buyer, one for each row."""
+        day = moment and datetime.fromtimestamp(moment, self.zone).date()
+        facts = f"{buyer} {day}" if buyer else repr(cells)
+        return f"import-{hashlib.blake2b(facts.encode(), digest_size=10).hexdigest()}"

@@ -1,0 +1,120 @@
+"""Tying order lines to products, whichever of the two came first.
+
+A line that names a product the shop does not know leaves a placeholder. While there
+is no catalogue, placeholders are the products. Once there is one they are withdrawn,
+and each catalogue that arrives is searched for them.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import partial
+
+from shopplug.importers.reading import Mention
+from shopplug.importers.words import category_fields
+from shopplug.product import Product
+from shopplug.store import Store, catalogue, entries
+from shopplug.store.connection import in_batches
+
+#: What stands between a title and the options of a variant.
+_JOINT = re.compile(r" [-/|] | \(|, ")
+_SIZE = re.compile(
+    r"(?i)\d?x*[sml]|small|medium|large|\$?\d+([.,]\d+)?\s?[a-z]{0,2}|.* / .*"
+)
+_NO_GOODS = re.compile(
+    r"(?i)(\w+ )?(postage|carriage|shipping|delivery)( (fee|charge|cost|protection)s?)?"
+    r"|tip|discount|manual|bank charges|adjustment|versand(kosten)?|frais de port"
+)
+_PLAIN = str.maketrans("–—‘’“”", "--''\"\"")
+
+
+def remember(store: Store, unknown: Collection[Mention], now: float) -> None:
+    """Keep what order lines say of products that the shop does not know."""
+    with store.read() as db:
+        withdrawn = catalogue.count(db) > 0
+    named = [
+        mention for mention in unknown if mention.name or (withdrawn and mention.sku)
+    ]
+    products = _placeholders(named, {} if withdrawn else _titles_of_variants(named))
+    save = partial(entries.save, at=now, placeholder=True, withdrawn=withdrawn)
+    store.paced(save, entries.in_families(products))
+
+
+def settle(store: Store, now: float) -> tuple[int, int]:
+    """Match placeholders to the catalogue, if there is one, and withdraw the rest.
+
+    Gives how many were matched and how many withdrawn. Call it after saving products.
+    """
+    with store.read() as db:
+        waiting = entries.placeholders(db)
+        if not waiting or not catalogue.count(db):
+            return 0, 0
+        finder = _Finder(entries.labels(db))
+    found = [(one.id, finder.find(one)) for one, _ in waiting]
+    matches = [(some_id, product_id) for some_id, product_id in found if product_id]
+    matched = {some_id for some_id, _ in matches}
+    left = [one.id for one, gone in waiting if not gone and one.id not in matched]
+    store.paced(partial(entries.match, at=now), in_batches(matches, 100))
+    store.paced(partial(entries.withdraw, at=now), in_batches(left, 100))
+    return len(matches), len(left)
+
+
+def _placeholders(mentions: list[Mention], titles: dict[str, str]) -> list[Product]:
+    products = {title: Product(title, title) for title in titles.values()}
+    for one in mentions:
+        products[one.id] = Product(
+            one.id,
+            one.name,
+            brand=one.brand,
+            price=one.price,
+            currency=one.currency,
+            parent=titles.get(one.name),
+            hidden=bool(_NO_GOODS.fullmatch(one.name)),
+            aliases=(one.sku,) if one.sku != one.id else (),
+            category=category_fields(one.category)["category"],
+        )
+    return list(products.values())
+
+
+def _titles_of_variants(mentions: list[Mention]) -> dict[str, str]:
+    """`Hoodie - S` is a variant of `Hoodie`, but `Acme - Kettle` is a product.
+
+    An ending is taken for options if it looks like a size or follows several titles.
+    """
+    endings = defaultdict(set)
+    for mention in mentions:
+        title, _, ending = mention.name[:255].rpartition(" - ")
+        if title:
+            endings[ending].add(title)
+    return {
+        f"{title} - {ending}": title
+        for ending, titles in sorted(endings.items())
+        if len(titles) > 2 or _SIZE.fullmatch(ending)
+        for title in sorted(titles)
+    }
+
+
+def _key(text: str) -> str:
+    return " ".join(text.translate(_PLAIN).casefold().split())
+
+
+class _Finder:
+    def __init__(self, labels: Iterable[entries.Label]) -> None:
+        self.ids: dict[str, dict[str, bool]] = defaultdict(dict)
+        self.titles: dict[str, dict[str, bool]] = defaultdict(dict)
+        for label in labels:
+            for some_id in label.ids:
+                self.ids[_key(some_id)][label.product_id] = label.eligible
+            if label.name:
+                self.titles[_key(label.name)][label.product_id] = label.eligible
+
+    def find(self, line: Product) -> str | None:
+        """By SKU, else by exact title, else by the longest title that starts it."""
+        title = _key(line.name[:500])
+        starts = [title[: joint.start()] for joint in _JOINT.finditer(title)]
+        tries = [self.ids.get(_key(some_id)) for some_id in (line.id, *line.aliases)]
+        tries += [self.titles.get(one) for one in (title, *reversed(starts))]
+        found = next(filter(None, tries), {})
+        # Of namesakes, the one still on sale is meant; of several, none can be told.
+        best = [one for one, eligible in found.items() if eligible] or list(found)
+        return best[0] if len(best) == 1 else None

@@ -1,0 +1,36 @@
+"""What the translations of the platforms' JSON share."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from shopplug.errors import InputError
+
+Payload = Mapping[str, Any]
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def translation(what: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Whatever is wrong with the shape of a payload becomes an InputError."""
+
+    def decorate(translate: Callable[P, T]) -> Callable[P, T]:
+        @wraps(translate)
+        def checked(*args: P.args, **named: P.kwargs) -> T:
+            try:
+                return translate(*args, **named)
+            except InputError:
+                raise
+            except KeyError as error:
+                raise InputError(f"This is not {what}: it has no {error}.") from error
+            except (TypeError, AttributeError, ValueError, IndexError) as error:
+                raise InputError(f"This is not {what}: {error}.") from error
+
+        return checked
+
+    return decorate
+
+
+def text(payload: Payload, key: str) -> str:
+    value = payload.get(key)
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,81 @@
+"""The account of an import."""
+
+from dataclasses import dataclass, field
+
+from shopplug.importers.reading import Finding, Findings
+
+
+@dataclass
+class ImportReport:
+    """What a file held and what became of it. `str(report)` is for people."""
+
+    file: str
+    format: str
+    rows: int
+    #: With variants folded in.
+    products: int = 0
+    variants: int = 0
+    events: int = 0
+    #: Cancelled and refunded ones included.
+    orders: int = 0
+    cancelled: int = 0
+    #: Products, variants, events and orders that were new or different.
+    changed: int = 0
+    #: Products made from order lines, for want of a catalogue.
+    created: int = 0
+    #: Products of earlier order lines that this catalogue has, and that it lacks.
+    matched: int = 0
+    withdrawn: int = 0
+    skipped: Findings = field(default_factory=Findings)
+    warnings: Findings = field(default_factory=Findings)
+    #: Rows whose product the shop does not know, with the commonest such ids.
+    unmatched: Finding = field(default_factory=Finding)
+    unmatched_ids: int = 0
+
+    def __str__(self) -> str:
+        held = [
+            _counted(count, noun)
+            for count, noun in (
+                (self.products, "product"),
+                (self.variants, "variant"),
+                (self.events, "event"),
+                (self.orders, "order"),
+            )
+            if count
+        ]
+        undone = f" ({self.cancelled:,} cancelled or refunded)" * bool(self.cancelled)
+        changed = (
+            f"{self.changed:,} new or changed" if self.changed else "nothing changed"
+        )
+        lines = [
+            f"{self.file}: {_counted(self.rows, 'row')}, read as {self.format}.",
+            f"{', '.join(held) or 'No products, events or orders'}{undone}; {changed}.",
+        ]
+        if self.created:
+            made = _counted(self.created, "product")
+            lines.append(
+                f"Made {made} from order lines, until a catalogue is imported."
+            )
+        if self.matched:
+            lines.append(
+                f"Matched {_counted(self.matched, 'product')} of earlier orders."
+            )
+        if self.withdrawn:
+            gone = _counted(self.withdrawn, "product")
+            lines.append(f"Withdrew {gone} known only from order lines.")
+        for verb, findings in (("Skipped", self.skipped), ("Check", self.warnings)):
+            for reason, finding in findings.items():
+                lines.append(
+                    f"{verb} {_counted(finding.count, 'row')}, {reason}: {finding}"
+                )
+        if self.unmatched_ids:
+            lines.append(
+                f"No product matches {_counted(self.unmatched_ids, 'id')} in "
+                f"{_counted(self.unmatched.count, 'row')}, kept for a later catalogue: "
+                f"{self.unmatched}"
+            )
+        return "\n  ".join(lines)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

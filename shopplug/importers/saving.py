@@ -1,0 +1,144 @@
+"""Writing what was read, in short turns that leave the hooks room."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from sqlite_utils import Database
+
+from shopplug.history import Order
+from shopplug.importers import matching
+from shopplug.importers.reading import EXAMPLES, Finding, Mention, Reading
+from shopplug.importers.report import ImportReport
+from shopplug.product import Product
+from shopplug.store import Store, catalogue, entries, events, orders
+
+Progress = Callable[[str], None]
+T = TypeVar("T", bound=Sequence[Any])
+
+#: Progress is told each time this many records have been saved.
+_STEP = 100_000
+
+
+def save(
+    store: Store,
+    reading: Reading,
+    name: str,
+    now: float,
+    progress: Progress | None = None,
+) -> ImportReport:
+    report = ImportReport(
+        name,
+        reading.format,
+        reading.rows,
+        events=len(reading.events),
+        orders=len(reading.orders),
+        cancelled=sum(order.cancelled for order in reading.orders),
+        skipped=reading.skipped,
+        warnings=reading.warnings,
+    )
+    if reading.products or reading.strays:
+        with store.read() as db:
+            products = _in_the_shops_ids(db, reading)
+        batches = list(entries.in_families(products))
+        report.products = len(set(entries.roots(products).values()))
+        report.variants = sum(len(one.variants) + bool(one.parent) for one in products)
+        report.changed += store.paced(
+            partial(entries.save, at=now),
+            _told(batches, len(products), "products", progress),
+        )
+        report.matched, report.withdrawn = matching.settle(store, now)
+    stretches = events.in_stretches(reading.events)
+    report.changed += store.paced(
+        events.add_imported, _told(stretches, report.events, "events", progress)
+    )
+    report.changed += store.paced(
+        orders.add_imported,
+        _told(_by_size(reading.orders), report.orders, "orders", progress),
+    )
+    if reading.mentions:
+        _match(store, list(reading.mentions.values()), report, now)
+    return report
+
+
+def _match(
+    store: Store, mentions: list[Mention], report: ImportReport, now: float
+) -> None:
+    unknown = _unknown(store, mentions)
+    if not unknown:
+        return
+    matching.remember(store, unknown, now)
+    matching.settle(store, now)
+    left = _unknown(store, unknown)
+    with store.read() as db:
+        if not catalogue.count(db) and len(left) < len(unknown):
+            known = catalogue.product_ids(db)
+            report.created = len({known[one.id] for one in unknown if one.id in known})
+    commonest = heapq.nlargest(EXAMPLES, left, attrgetter("count"))
+    examples = [(one.line, one.id[:60]) for one in commonest]
+    report.unmatched = Finding(sum(one.count for one in left), examples)
+    report.unmatched_ids = len(left)
+
+
+def _unknown(store: Store, mentions: list[Mention]) -> list[Mention]:
+    with store.read() as db:
+        return [one for one in mentions if not catalogue.resolve(db, one.id)]
+
+
+def _in_the_shops_ids(db: Database, reading: Reading) -> list[Product]:
+    """A file may call a parent by its SKU, or a synced variant by its options."""
+    ids = {alias: one.id for one in reading.products for alias in one.aliases}
+    ids |= {one.id: one.id for one in reading.products}
+    products = list(reading.products)
+    for line, variant in reading.strays:
+        if entries.owner(db, variant.parent or ""):
+            products.append(variant)
+        else:
+            reason = "a variation's parent is in neither the file nor the shop"
+            reading.skipped.add(reason, line, variant.parent or "")
+    for index, product in enumerate(products):
+        if parent := product.parent:
+            known = ids.get(parent) or entries.owner(db, parent) or parent
+            if known != parent:
+                products[index] = _with(product, parent=known)
+        elif product.variants and entries.owner(db, product.id):
+            variants = [_as_stored(db, one, product.id) for one in product.variants]
+            products[index] = _with(product, variants=variants)
+    return products
+
+
+def _as_stored(db: Database, variant: Product, parent: str) -> Product:
+    entry = entries.owner(db, variant.id, within=parent)
+    if entry in (None, parent, variant.id):
+        return variant
+    return _with(variant, id=entry, aliases=(*variant.aliases, variant.id))
+
+
+def _with(product: Product, **changes: Any) -> Product:
+    """Unlike dataclasses.replace, this keeps track of which fields were given."""
+    return Product(**{name: getattr(product, name) for name in product.given} | changes)
+
+
+def _by_size(everything: list[Order], lines: int = 500) -> Iterator[list[Order]]:
+    batch, size = list[Order](), 0
+    for order in everything:
+        batch.append(order)
+        size += len(order.lines) + 10
+        if size >= lines:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _told(
+    batches: Iterable[T], total: int, what: str, progress: Progress | None
+) -> Iterator[T]:
+    done = 0
+    for batch in batches:
+        yield batch
+        done += len(batch)
+        if progress and done // _STEP > (done - len(batch)) // _STEP:
+            progress(f"Saved {done:,} of {total:,} {what}")

@@ -1,0 +1,103 @@
+"""Rows of text under a header, wherever they came from."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from shopplug.errors import FileError
+from shopplug.importers.headings import simplified
+from shopplug.importers.reading import BadValueError, Reading
+
+MAX_COLUMNS = 2_000
+MAX_CELL = 1_000_000
+#: The header may be this far down, under titles and export details.
+HEADER_ROWS = 30
+
+#: A line number, and cells without the spaces around them.
+Row = tuple[int, list[str]]
+Source = Callable[[], Iterator[Row]]
+
+_TOTALS = {
+    *("total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale"),
+    "итого",
+}
+
+
+def find_header(rows: Iterable[Row], known: Collection[str]) -> tuple[int, int, Row]:
+    """The first of the top rows with the most known headings, after their number
+    and its width."""
+    best = (0, 0, (0, list[str]()))
+    for line, cells in islice(rows, HEADER_ROWS):
+        named = {
+            simplified(cell) for cell in cells[:MAX_COLUMNS] if 0 < len(cell) < 200
+        }
+        score = sum(name in known for name in named)
+        # A title or an export detail is narrower than the header; data is no wider.
+        wider = len(named) > best[1] + 1 and score == best[0]
+        if score > best[0] or wider or (named and not best[1]):
+            best = (score, len(named), (line, cells))
+    return best
+
+
+class Table:
+    """`source` can be read again, which is how a column settles its own spelling.
+
+    Each row has one blank cell past the header's width, so that index -1 stands
+    for a column that the file lacks.
+    """
+
+    def __init__(self, source: Source, header: Row) -> None:
+        self._source = source
+        self.line, cells = header
+        self.header = [cell.lstrip("\ufeff").strip().strip('"') for cell in cells]
+        if not any(self.header):
+            raise FileError("It is empty. Export it again.")
+        while not self.header[-1]:
+            self.header.pop()
+        self._width = len(cells)
+        if len(self.header) > MAX_COLUMNS:
+            raise FileError(f"It has more than the limit of {MAX_COLUMNS:,} columns.")
+        self.keys = [simplified(name) for name in self.header]
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        return [cells for _, cells in islice(self.rows(Reading()), 500)]
+
+    def sampled(self, index: int) -> list[str]:
+        return [cells[index] for cells in self.sample if cells[index]]
+
+    def values(self, indexes: Sequence[int]) -> Iterator[tuple[int, str]]:
+        """Every filled cell of some columns, with its line."""
+        for line, cells in self.rows(Reading()):
+            for index in indexes:
+                if cells[index]:
+                    yield line, cells[index]
+
+    def rows(self, reading: Reading) -> Iterator[Row]:
+        """The rows of data. Those left out, blank ones apart, are noted in `reading`."""
+        header, named, top = self.header, len(self.header), self.line
+        width = min(self._width, MAX_COLUMNS)
+        held = None
+        for row in self._source():
+            line, cells = row
+            if line <= top or not any(cells) or cells[0].startswith("```"):
+                continue
+            if cells[0].lstrip("\ufeff") == header[0] and cells[1:named] == header[1:]:
+                continue
+            reading.rows += 1
+            if len(cells) != width:
+                if any(cells[width:]):
+                    reason = "more cells than headings (is a separator unquoted?)"
+                    reading.reject(line, BadValueError(reason, cells[0]))
+                    continue
+                cells[width:] = [""] * (width - len(cells))
+            cells.append("")
+            if held:
+                yield held
+            held = row
+        if held:
+            label = next(filter(None, held[1]))
+            if simplified(label) in _TOTALS and reading.rows > 1:
+                reading.skipped.add("a row of totals", held[0])
+            else:
+                yield held
