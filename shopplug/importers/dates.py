@@ -17,10 +17,17 @@ _COUNT = re.compile(r"\d+(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _LATEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _ZONES = {
-    **{"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
-    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6},
-    **{"PST": -8, "PDT": -7, "JST": 9, "AEST": 10, "AEDT": 11},
+    "UTC": 0,
+    "GMT": 0,
+    "Z": 0,
+    "BST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
 }
+_ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
+_ZONES |= {"PST": -8, "PDT": -7, "JST": 9, "AEST": 10, "AEDT": 11}
 
 
 def iso_time(text: object, zone: tzinfo = UTC) -> float | None:

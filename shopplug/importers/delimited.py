@@ -2,7 +2,6 @@
 
 import csv
 import io
-import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
@@ -11,7 +10,14 @@ from itertools import islice
 import chardet
 
 from shopplug.errors import FileError
-from shopplug.importers.table import HEADER_ROWS, MAX_CELL, Row, Table, find_header
+from shopplug.importers.table import (
+    HEADER_ROWS,
+    MAX_CELL,
+    Row,
+    Table,
+    find_header,
+    tidy,
+)
 
 _SEPARATORS = ",;\t|"
 #: What spreadsheets save text in.
@@ -20,7 +26,6 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp932", "gb18030", "cp949", "big5"),
 )
-_PLAIN_SPACES = str.maketrans("\xa0\u202f", "  ", "\0\ufeff")
 
 
 def read_table(data: bytes, known: Collection[str], encoding: str | None) -> Table:
@@ -42,14 +47,10 @@ def read_table(data: bytes, known: Collection[str], encoding: str | None) -> Tab
     top = list(islice(_lines(data, encoding), 2 * HEADER_ROWS))
     headers = {s: find_header(_top_rows(top, s), known) for s in _SEPARATORS}
     separator = max(headers, key=lambda one: headers[one][:2])
-    return Table(partial(_rows, data, encoding, separator), headers[separator][2])
-
-
-def tidy(text: str) -> str:
-    """Text with one spelling for each accent and space."""
-    if text.isascii():
-        return text.replace("\0", "")
-    return unicodedata.normalize("NFC", text).translate(_PLAIN_SPACES)
+    table = Table(partial(_rows, data, encoding, separator), headers[separator][2])
+    if not (encoding.lower().startswith("utf") or data.isascii()):
+        table.remark = f"Read as {encoding}. If accents are wrong, pass --encoding."
+    return table
 
 
 def _lines(data: bytes, encoding: str) -> Iterator[str]:

@@ -3,7 +3,14 @@
 import re
 
 from shopplug.errors import FileError
-from shopplug.importers import history_table, product_table, unpacking
+from shopplug.importers import (
+    history_table,
+    json_file,
+    product_table,
+    shopify_csv,
+    unpacking,
+    woocommerce_csv,
+)
 from shopplug.importers.headings import Columns, known_headings, listed
 from shopplug.importers.reading import Options, Reading
 from shopplug.importers.table import Table
@@ -14,27 +21,52 @@ def read_bytes(data: bytes, options: Options) -> Reading:
     data = unpacking.unpack(data)
     if not re.search(rb"[^\s\xef\xbb\xbf]", data):
         raise FileError("It is empty. Export it again.")
-    from shopplug.importers import delimited
-
-    known = known_headings(options.columns)
-    reading = _read_table(delimited.read_table(data, known, options.encoding), options)
+    # Without the marks and zero bytes of a Unicode encoding.
+    start = data[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()
+    is_json = re.match(rb'\{\s*["}]|\[\s*[\[\]{"\d]', start)
+    found = json_file.read(data) if is_json else _table(data, start, options)
+    if isinstance(found, Table):
+        reading = _read_table(found, options)
+        reading.remark = found.remark
+    else:
+        reading = found
+    if is_json:
+        reading.unit = "item"
     _check(reading, options)
     return reading
 
 
+def _table(data: bytes, start: bytes, options: Options) -> Table:
+    # Each reader brings its own library, so only the one needed is imported.
+    known = known_headings(options.columns)
+    if unpacking.is_workbook(data):
+        from shopplug.importers import workbook
+
+        return workbook.read_table(data, known, options.sheet)
+    if start.startswith(b"<"):
+        from shopplug.importers import xml_feed
+
+        return xml_feed.read_table(data)
+    from shopplug.importers import delimited
+
+    return delimited.read_table(data, known, options.encoding)
+
+
 def _read_table(table: Table, options: Options) -> Reading:
     chosen = dict(options.columns or {})
+    if "name" in table.keys and {"lineitemname", "lineitemsku"} & set(table.keys):
+        fixed = {"order_id": "name", "total": "total"}
+        present = {name: key for name, key in fixed.items() if key in table.keys}
+        columns = _checked(Columns("history", table.header, present | chosen), chosen)
+        return history_table.read(table, columns, options, "Shopify orders")
+    if shopify_csv.recognises(table):
+        columns = _checked(Columns("shopify", table.header, chosen), chosen)
+        return shopify_csv.read(table, columns, options)
+    columns = Columns("woocommerce", table.header, chosen)
     history = Columns("history", table.header, chosen)
+    if "order_id" not in history and woocommerce_csv.recognises(table, columns):
+        return woocommerce_csv.read(table, _checked(columns, chosen), options)
     products = Columns("products", table.header, chosen)
-    if "lineitemname" in table.keys and "name" in table.keys:
-        fixed = {"order_id": "Name", "total": "Total", "name": "Lineitem name"}
-        present = {
-            k: v for k, v in fixed.items() if v.lower().replace(" ", "") in table.keys
-        }
-        history = Columns("history", table.header, present | chosen)
-        return history_table.read(
-            table, _checked(history, chosen), options, "Shopify orders"
-        )
     if not any(map(event_type, table.sampled(history["type"]))) and (
         "session_id" not in history or "order_id" in history or "quantity" in history
     ):
@@ -96,7 +128,8 @@ def _check(reading: Reading, options: Options) -> None:
         if reading.faulty or reason.startswith("not a"):
             raise FileError(
                 f"Read as {reading.format}, {reading.skipped.count:,} of its "
-                f"{reading.rows:,} rows cannot be used. Most often, {reason}: {finding}. "
+                f"{reading.rows:,} rows cannot be used. Most often, {reason}: "
+                f"{finding.places(reading.unit)}. "
                 "Correct them, or name the right column with --column."
             )
     if options.expect == "products" and (reading.events or reading.orders):

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from shopplug.errors import FileError
 from shopplug.importers.reading import DECIMAL_MARKS, BadValueError, Options, Reading
-from shopplug.importers.table import Table
+from shopplug.importers.table import Exact, Table
 from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
 _UNIT = (
@@ -101,7 +101,7 @@ class Numbers:
             return None
         digits = parts["digits"]
         mark = _shown_mark(digits) or "."
-        if _EITHER.fullmatch(digits):
+        if _EITHER.fullmatch(digits) and not isinstance(text, Exact):
             mark = self._chosen or (self._mark if self._grouped else digits[-4])
             if not mark:
                 raise FileError(

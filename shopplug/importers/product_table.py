@@ -13,7 +13,7 @@ from shopplug.importers.headings import ABSENT, Columns
 from shopplug.importers.numbers import Ids, Numbers, currency_of, is_positive
 from shopplug.importers.reading import BadValueError, Options, Reading
 from shopplug.importers.table import Table
-from shopplug.importers.words import category_fields, flag
+from shopplug.importers.words import category_fields, flag, split_ids
 from shopplug.product import Fields, Product
 
 _TEXTS = ("name", "description", "keywords", "brand", "category", "subcategory", "url")
@@ -125,8 +125,7 @@ class _Rows:
             aliases = (self.ids[i].optional(cells[i]) for i in self.aliases)
             fields["aliases"] = tuple(dict.fromkeys(filter(None, aliases)))
         if "related" in columns:
-            links = ",".join(cells[i] for i in columns.every("related"))
-            fields["related"] = [one.strip() for one in re.split("[,;|]", links)]
+            fields["related"] = split_ids(cells[i] for i in columns.every("related"))
         if self.others:
             fields["attributes"] = {
                 name: cells[i] for i, name in self.others if cells[i]

@@ -56,9 +56,9 @@ class Finding:
     count: int = 0
     examples: list[tuple[int, str]] = field(default_factory=list)
 
-    def __str__(self) -> str:
+    def places(self, unit: str) -> str:
         shown = [
-            f"line {line} ({value!r})" if value else f"line {line}"
+            f"{unit} {line} ({value!r})" if value else f"{unit} {line}"
             for line, value in self.examples
         ]
         return ", ".join(shown + ["..."] * (self.count > len(shown)))
@@ -108,6 +108,10 @@ class Reading:
     #: Rows that were kept in part, or not as they stand.
     warnings: Findings = field(default_factory=Findings)
     faulty: int = 0
+    #: What the numbers in findings count: lines, or the items of a JSON list.
+    unit: str = "line"
+    #: A choice made for the whole file, which an option can change.
+    remark: str = ""
 
     def reject(self, line: int, error: InputError) -> None:
         """Skip a faulty row. Too many of them and the file is not understood."""

@@ -31,6 +31,8 @@ class ImportReport:
     #: Rows whose product the shop does not know, with the commonest such ids.
     unmatched: Finding = field(default_factory=Finding)
     unmatched_ids: int = 0
+    unit: str = "line"
+    remark: str = ""
 
     def __str__(self) -> str:
         held = [
@@ -51,6 +53,8 @@ class ImportReport:
             f"{self.file}: {_counted(self.rows, 'row')}, read as {self.format}.",
             f"{', '.join(held) or 'No products, events or orders'}{undone}; {changed}.",
         ]
+        if self.remark:
+            lines.append(self.remark)
         if self.created:
             made = _counted(self.created, "product")
             lines.append(
@@ -66,13 +70,13 @@ class ImportReport:
         for verb, findings in (("Skipped", self.skipped), ("Check", self.warnings)):
             for reason, finding in findings.items():
                 lines.append(
-                    f"{verb} {_counted(finding.count, 'row')}, {reason}: {finding}"
+                    f"{verb} {_counted(finding.count, 'row')}, {reason}: {finding.places(self.unit)}"
                 )
         if self.unmatched_ids:
             lines.append(
                 f"No product matches {_counted(self.unmatched_ids, 'id')} in "
                 f"{_counted(self.unmatched.count, 'row')}, kept for a later catalogue: "
-                f"{self.unmatched}"
+                f"{self.unmatched.places(self.unit)}"
             )
         return "\n  ".join(lines)
 

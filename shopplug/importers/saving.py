@@ -38,6 +38,8 @@ def save(
         cancelled=sum(order.cancelled for order in reading.orders),
         skipped=reading.skipped,
         warnings=reading.warnings,
+        unit=reading.unit,
+        remark=reading.remark,
     )
     if reading.products or reading.strays:
         with store.read() as db:

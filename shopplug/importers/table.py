@@ -1,5 +1,6 @@
 """Rows of text under a header, wherever they came from."""
 
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -23,6 +24,20 @@ _TOTALS = {
 }
 
 
+_PLAIN_SPACES = str.maketrans("\xa0\u202f", "  ", "\0\ufeff")
+
+
+class Exact(str):
+    """A cell that the file holds as a number, so that its point is a decimal point."""
+
+
+def tidy(text: str) -> str:
+    """Text with one spelling for each accent and space."""
+    if text.isascii():
+        return text.replace("\0", "")
+    return unicodedata.normalize("NFC", text).translate(_PLAIN_SPACES)
+
+
 def find_header(rows: Iterable[Row], known: Collection[str]) -> tuple[int, int, Row]:
     """The first of the top rows with the most known headings, after their number
     and its width."""
@@ -32,6 +47,8 @@ def find_header(rows: Iterable[Row], known: Collection[str]) -> tuple[int, int, 
             simplified(cell) for cell in cells[:MAX_COLUMNS] if 0 < len(cell) < 200
         }
         score = sum(name in known for name in named)
+        # Data can have a known word in it too, but then mostly beside a number.
+        score -= bool(score and any(name.isdigit() for name in named))
         # A title or an export detail is narrower than the header; data is no wider.
         wider = len(named) > best[1] + 1 and score == best[0]
         if score > best[0] or wider or (named and not best[1]):
@@ -48,8 +65,10 @@ class Table:
 
     def __init__(self, source: Source, header: Row) -> None:
         self._source = source
+        #: A choice made in reading it, which the user should hear of.
+        self.remark = ""
         self.line, cells = header
-        self.header = [cell.lstrip("\ufeff").strip().strip('"') for cell in cells]
+        self.header = [cell.strip('"') for cell in cells]
         if not any(self.header):
             raise FileError("It is empty. Export it again.")
         while not self.header[-1]:
@@ -82,7 +101,7 @@ class Table:
             line, cells = row
             if line <= top or not any(cells) or cells[0].startswith("```"):
                 continue
-            if cells[0].lstrip("\ufeff") == header[0] and cells[1:named] == header[1:]:
+            if cells[0] == header[0] and cells[1:named] == header[1:]:
                 continue
             reading.rows += 1
             if len(cells) != width:
@@ -101,3 +120,15 @@ class Table:
                 reading.skipped.add("a row of totals", held[0])
             else:
                 yield held
+
+
+def of_records(records: list[tuple[int, dict[str, str]]]) -> Table:
+    """A table of named values, each record with its line."""
+    header = list(dict.fromkeys(name for _, record in records for name in record))
+
+    def source() -> Iterator[Row]:
+        for line, record in records:
+            cells = (record.get(name, "") for name in header)
+            yield line, [c if type(c) is Exact else tidy(c).strip() for c in cells]
+
+    return Table(source, (0, header))

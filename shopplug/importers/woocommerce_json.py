@@ -28,12 +28,13 @@ def product(
     variations: Iterable[Payload] | None = None,
     *,
     parent: str | int | None = None,
+    title: str = "",
     currency: str = "",
 ) -> Product:
     """A product or a variation, under its numeric id.
 
     `variations` are all of a variable product's; without them the stored ones stay.
-    A variation that does not name its parent is given `parent`.
+    A variation that does not name its parent is given `parent`, and its `title`.
     """
     kind = text(payload, "type")
     parent = parent or _parent(payload)
@@ -45,25 +46,26 @@ def product(
     on_sale = payload.get("purchasable", True) and stock != "outofstock"
     price = payload.get("price")
     if variations is not None and kind.startswith("variable"):
-        fields["variants"] = [product(one, parent=own_id) for one in variations]
+        fields["variants"] = [
+            product(one, parent=own_id, title=unescape(payload["name"]))
+            for one in variations
+        ]
     if kind.startswith("variable") and (
         fields.get("variants") or payload.get("variations")
     ):
         # Each variation has the last word on its own stock and price.
         on_sale = on_sale or bool(fields.get("variants"))
         price = None if fields.get("variants") else price
-    if parent:
+    fields |= {"parent": parent} if parent else _described(payload)
+    if title:
         options = [text(one, "option") for one in payload.get("attributes") or ()]
-        fields |= {"parent": parent, "attributes": {"options": ", ".join(options)}}
-    else:
-        fields |= _described(payload)
+        fields["name"] = f"{title} - {', '.join(options)}" if options else title
     return Product(
         own_id,
         price=price,
         url=text(payload, "permalink"),
         image=text(images[0], "src"),
         available=bool(live and on_sale),
-        # A variation without a SKU of its own reports its parent's, which wins the clash.
         aliases=(text(payload, "sku"), "" if parent else text(payload, "slug")),
         cart_id="" if kind.startswith("variable") or kind in NOT_SOLD else own_id,
         updated_at=iso_time(payload.get("date_modified_gmt")),
@@ -72,7 +74,7 @@ def product(
 
 
 def _parent(payload: Payload) -> str | None:
-    """Before version 3.0 a product's parent_id could be a grouped product."""
+    """Only a variation has one. The REST API gives it as a link."""
     if payload.get("type", "variation") not in ("variation", "subscription_variation"):
         return None
     if payload.get("parent_id"):

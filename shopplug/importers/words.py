@@ -1,10 +1,12 @@
 """What the words in a cell mean: yes and no, kinds of event, states of an order."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from shopplug.importers.headings import simplified
 from shopplug.importers.numbers import is_positive
+from shopplug.values import MAX_ID_LENGTH
 
 
 def _meanings(**phrases: str) -> dict[str, str]:
@@ -75,3 +77,8 @@ def category_fields(path: str) -> dict[str, str]:
     """`Home > Kitchen > Mugs` as its widest and narrowest level."""
     levels = [level.strip() for level in path.split(">") if level.strip()] or [""]
     return {"category": levels[0], "subcategory": levels[-1] if levels[1:] else ""}
+
+
+def split_ids(cells: Iterable[str]) -> list[str]:
+    ids = (one.strip() for cell in cells for one in re.split("[,;|\n]", cell))
+    return list(dict.fromkeys(one for one in ids if 0 < len(one) <= MAX_ID_LENGTH))
