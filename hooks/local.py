@@ -1,112 +1,120 @@
-"""The calls that a shop's own code makes, on the host that has the shop's file."""
+"""The hooks on the host that has the shop's file."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from shopplug.history import Line, Order, as_lines
+from shopplug.history import Line, Order
+from shopplug.hooks.calls import Call, HookCalls
+from shopplug.hooks.guard import report_failure
+from shopplug.hooks.salvage import line_from_json
 from shopplug.shop import Shop
-from shopplug.store import baskets, events, orders
-from shopplug.values import Amount, Id, as_address, as_amount, as_id
+from shopplug.store import activity, baskets, events, orders
+from shopplug.store.spool import Write
+from shopplug.values import as_address
 from shopplug.widget import Panel
+from shopplug.widget.ask import Ask
+from shopplug.widget.builder import Builder
 
 
-class Hooks:
+class Hooks(HookCalls):
+    """The calls that a shop's own code makes. Safe to share between threads."""
+
     def __init__(self, shop: Shop) -> None:
         self.shop = shop
+        self.builder = Builder(shop, self.failed)
 
-    def on_product_page(self, visitor: str | None, product_id: Id, n: int = 8) -> Panel:
-        self._event(visitor, "view", product_id)
-        return Panel(lambda: self.shop.recommend(product_id, n))
+    def failed(self, kind: str, error: Exception) -> None:
+        report_failure(self.shop, kind, error)
 
-    def on_basket_add(
-        self, visitor: str | None, product_id: Id | Line, quantity: int = 1, n: int = 8
-    ) -> Panel:
-        line = product_id if isinstance(product_id, Line) else Line(as_id(product_id), quantity)
-        self._event(visitor, "add", line.product_id)
-        if visitor:
-            self._soon(baskets.add, visitor=visitor, line=line.packed())
-        return self._basket_panel(visitor, n)
+    def answer(self, name: str, call: Call) -> Any:
+        # A call that waited on another host carries its age, not that host's time.
+        at = self.shop.clock() - call.get("age", 0)
+        return getattr(self, f"_{name}")(call.get("visitor"), at, call)
 
-    def on_basket_remove(self, visitor: str | None, product_id: Id, n: int = 8) -> Panel:
-        self._event(visitor, "remove", product_id)
-        if visitor:
-            self._soon(baskets.remove, visitor=visitor, product_id=as_id(product_id))
-        return Panel(lambda: self.shop.recommend(product_id, n, kind="replacement"))
+    def _product_page(self, visitor: str | None, at: float, call: Call) -> Panel:
+        product = call["product"]
+        self._note(call, events.record, at=at, type="view", product_id=product)
+        ask = Ask(product, exclude=_ids(self._lines(visitor)))
+        return self._offer(self.builder.with_visit(ask, visitor), call)
 
-    def on_basket(
-        self,
-        visitor: str | None,
-        lines: Iterable[Line | Id],
-        n: int = 8,
-        *,
-        basket_id: str | None = None,
-        locale: str | None = None,
-        currency: str | None = None,
-        recovery_url: str | None = None,
-    ) -> Panel:
-        self._soon(
-            baskets.save,
-            visitor=visitor,
-            basket_id=basket_id,
-            lines=[line.packed() for line in as_lines(lines)],
-            locale=locale,
-            currency=currency,
-            recovery_url=recovery_url,
-        )
-        return self._basket_panel(visitor, n)
+    def _basket_add(self, visitor: str | None, at: float, call: Call) -> Panel:
+        line, before = line_from_json(call), self._lines(visitor)
+        if line.quantity:
+            self._note(call, activity.add, at=at, line=line.packed())
+        return self._offer(Ask(basket=(*before, line)), call)
 
-    def on_checkout(
-        self,
-        visitor: str | None,
-        email: str | None = None,
-        consent: bool | None = None,
-        n: int = 8,
-        *,
-        basket_id: str | None = None,
-    ) -> Panel:
-        self._soon(
-            baskets.save,
-            durable=True,
-            visitor=visitor,
-            basket_id=basket_id,
-            email=as_address(email),
-            consent=consent,
-        )
-        return self._basket_panel(visitor, n)
+    def _basket_remove(self, visitor: str | None, at: float, call: Call) -> Panel:
+        product = call["product"]
+        self._note(call, activity.remove, at=at, product_id=product)
+        ask = Ask(product, kind="replacement", exclude=_ids(self._lines(visitor)))
+        return self._offer(ask, call)
 
-    def on_order(
-        self,
-        visitor: str | None,
-        order_id: Id,
-        lines: Iterable[Line | Id],
-        total: Amount | None = None,
-        email: str | None = None,
-        *,
-        basket_id: str | None = None,
-        currency: str = "",
-        cancelled: bool = False,
-    ) -> bool:
-        """True once the order is stored or spooled."""
+    def _basket(self, visitor: str | None, at: float, call: Call) -> Panel:
+        lines = _lines_of(call)
+        names = ("basket_id", "locale", "currency", "recovery_url")
+        details = {name: call.get(name) for name in names}
+        packed = [line.packed() for line in lines]
+        self._note(call, activity.snapshot, at=at, lines=packed, **details)
+        return self._offer(Ask(basket=tuple(lines)), call)
+
+    def _checkout(self, visitor: str | None, at: float, call: Call) -> Panel:
+        consent, basket_id = call.get("consent"), call.get("basket_id")
+        if consent is False or not call.get("automated"):
+            self.shop.store.soon(
+                baskets.save,
+                durable=consent is not None,
+                at=at,
+                visitor=visitor,
+                basket_id=basket_id,
+                email=as_address(call.get("email")),
+                consent=consent,
+            )
+        lines = self._lines(visitor, basket_id)
+        return self._offer(Ask(basket=lines, placement="checkout"), call)
+
+    def _order(self, visitor: str | None, at: float, call: Call) -> None:
         order = Order(
-            as_id(order_id),
-            as_lines(lines),
-            self.shop.clock(),
+            call["order_id"],
+            _lines_of(call),
+            at,
             visitor,
-            as_amount(total),
-            currency,
-            email,
-            basket_id,
-            cancelled,
+            call.get("total"),
+            (call.get("currency") or "").upper(),
+            call.get("email"),
+            call.get("basket_id"),
+            call.get("cancelled", False),
         )
         self.shop.store.soon(orders.record, durable=True, **orders.packed(order))
-        return True
 
-    def _basket_panel(self, visitor: str | None, n: int) -> Panel:
-        lines = [Line(*line) for line in baskets.lines(self.shop.store.db, visitor)]
-        return Panel(lambda: self.shop.recommend_for_basket(lines, n))
+    def _abandoned_basket(self, visitor: str, at: float, call: Call) -> Any:
+        from shopplug.reminders import reminder_for
 
-    def _event(self, visitor: str | None, type: str, product_id: Id) -> None:
-        self._soon(events.record, visitor=visitor, type=type, product_id=as_id(product_id))
+        return reminder_for(self.shop, visitor)
 
-    def _soon(self, write: Any, **arguments: Any) -> None:
-        self.shop.store.soon(write, at=self.shop.clock(), **arguments)
+    def _note(self, call: Call, write: Write, **arguments: Any) -> None:
+        """A write that the panel can do without, as when the disk is full."""
+        if not call.get("automated"):
+            try:
+                self.shop.store.soon(write, visitor=call.get("visitor"), **arguments)
+            except Exception as error:
+                self.failed("recording", error)
+
+    def _lines(
+        self, visitor: str | None, basket_id: str | None = None
+    ) -> tuple[Line, ...]:
+        if not (visitor or basket_id):
+            return ()
+        with self.shop.store.read() as db:
+            lines = activity.basket(db, self.shop.store.spool, visitor, basket_id)
+        return tuple(Line(*line) for line in lines)
+
+    def _offer(self, ask: Ask, call: Call) -> Panel:
+        ask = ask._replace(n=int(call.get("n", 8)))
+        return self.builder.panel(ask, call.get("visitor"))
+
+
+def _lines_of(call: Call) -> list[Line]:
+    return [line for line in map(line_from_json, call["lines"]) if line.quantity]
+
+
+def _ids(lines: tuple[Line, ...]) -> tuple[str, ...]:
+    return tuple(line.product_id for line in lines)

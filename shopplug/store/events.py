@@ -21,8 +21,12 @@ def record(
     origin: str = "server",
     previous: str | None = None,
     sender: int | None = None,
-) -> None:
-    """Store a live event, unless it is the browser's echo of one that a hook stored."""
+) -> bool:
+    """Store a live event; false if it is the browser's echo of one that a hook stored.
+
+    An id that the widget made (`sp_...`) and one that the shop made may well be
+    one person, so only two ids from the same maker rule an echo out.
+    """
     if origin == "browser":
         echoed = db.conn.execute(
             """update events set origin = 'both', visitor = coalesce(visitor, ?2),
@@ -31,16 +35,18 @@ def record(
                 select rowid from events
                 where rowid > (select max(rowid) from events) - 200
                 and origin = 'server' and product_id = ?4 and type = ?3 and +at > ?1
-                and (visitor is null or ?2 is null or +visitor = ?2)
-                order by rowid desc limit 1)""",
+                and (visitor is null or ?2 is null or +visitor = ?2
+                    or (visitor glob 'sp_*') != (?2 glob 'sp_*'))
+                order by visitor is ?2 desc, rowid desc limit 1)""",
             (at - _ECHO, visitor, type, product_id, previous, sender),
         )
         if echoed.rowcount:
-            return
+            return False
     db.conn.execute(
         "insert into events values (?, ?, ?, ?, ?, ?, ?)",
         (at, visitor, type, product_id, origin, previous, sender),
     )
+    return True
 
 
 def viewed(db: Database, visitor: str, since: float, limit: int = 40) -> list[str]:

@@ -1,0 +1,37 @@
+"""The page being served, as far as a hook or a tag needs to know it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from jinja2 import BaseLoader
+
+
+@dataclass
+class Page:
+    """A framework's extension makes one for each request, when first asked."""
+
+    #: Where the endpoints are mounted, such as /shopplug.
+    base: str
+    #: A crawler or a prefetch: it is served, and nothing is recorded.
+    automated: bool = False
+    #: The host's id for this visitor, for tags that are not given one.
+    visitor: Callable[[], object] = lambda: None
+    #: The host's own templates, searched for `shopplug/panel.html`.
+    templates: BaseLoader | None = None
+    #: Hidden fields for add-to-basket forms, such as a CSRF token.
+    form_fields: Callable[[], Mapping[str, str]] = dict
+    #: Called when the page comes to depend on its visitor, to keep it from shared caches.
+    make_private: Callable[[], object] = lambda: None
+    #: Products in the panels rendered so far. Later panels leave them out.
+    shown: list[str] = field(default_factory=list)
+
+
+#: One for each framework in use. Each gives None outside its own requests.
+FINDERS: list[Callable[[], Page | None]] = []
+
+
+def current_page() -> Page | None:
+    for find in FINDERS:
+        if page := find():
+            return page
+    return None
