@@ -21,7 +21,7 @@ def set_consent(db: Database, *, email: str, consent: bool | None, at: float) ->
 def decide(
     db: Database, key: str, consent: bool | None, at: float, email: str | None = None
 ) -> None:
-    """The latest answer stands, whenever it arrives, and a refusal erases the address."""
+    """The latest answer stands, whenever it arrives. A refusal erases the address."""
     db.conn.execute(
         """insert into addresses (key, seen_at) values (?1, ?2)
         on conflict do update set seen_at = max(seen_at, ?2)""",
@@ -30,7 +30,8 @@ def decide(
     if consent is not None:
         db.conn.execute(
             """update addresses set consent = ?2, decided_at = ?3 where key = ?1
-            and (decided_at is null or decided_at < ?3 or (decided_at = ?3 and not ?2))""",
+            and (decided_at is null or decided_at < ?3
+                or (decided_at = ?3 and not ?2))""",
             (key, consent, at),
         )
     db.conn.execute(

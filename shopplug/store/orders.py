@@ -82,7 +82,8 @@ def record(
         return False
     db.conn.execute(
         f"""insert into orders (id, {columns}) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        on conflict do update set ({columns}) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)""",
+        on conflict do update set ({columns})
+        = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)""",
         (id, *row),
     )
     if visitor or basket_id or key:

@@ -82,6 +82,7 @@ def close(
         f"""update baskets set recovered_by = ? where id = (
             select id from baskets where +reminded_at between ? and ? and {theirs}
             order by +reminded_at desc limit 1)
-        and not exists (select 1 from orders where id = recovered_by and not cancelled)""",
+        and not exists (
+            select 1 from orders where id = recovered_by and not cancelled)""",
         (order_id, at - RECOVERY, at, *who),
     )

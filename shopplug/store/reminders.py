@@ -87,7 +87,8 @@ def claim(
         (basket, step, at, "held" if held else "claimed"),
     )
     db.conn.execute(
-        "update baskets set reminded_at = ?, holdout = ? where id = ? and reminded_at is null",
+        """update baskets set reminded_at = ?, holdout = ?
+        where id = ? and reminded_at is null""",
         (at, holdout, basket),
     )
 
@@ -95,6 +96,13 @@ def claim(
 def settle(db: Database, *, basket: int, step: int, state: str) -> None:
     sql = "update reminders set state = ? where basket = ? and step = ?"
     db.conn.execute(sql, (state, basket, step))
+    if state == "deferred":
+        # An order is not credited to a reminder that has yet to go.
+        db.conn.execute(
+            """update baskets set reminded_at = (select min(at) from reminders
+                where basket = ?1 and state != 'deferred') where id = ?1""",
+            (basket,),
+        )
 
 
 def mark_restored(db: Database, *, basket: int, at: float) -> None:

@@ -1,5 +1,153 @@
-"""Where the links in a reminder lead."""
+"""Where the links in a reminder lead.
 
-from shopplug.web.site import Route
+Mail scanners fetch every link, so a GET shows a button and only a POST acts.
+"""
 
-ROUTES: list[Route] = []
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from werkzeug import Request, Response
+from werkzeug.utils import redirect
+
+from shopplug.errors import StoreError
+from shopplug.hooks.guard import report_failure
+from shopplug.reminders.content import Reminder, contents
+from shopplug.reminders.display import basket_values, frame, render
+from shopplug.reminders.links import Links
+from shopplug.store import addresses, baskets, reminders
+from shopplug.store.baskets import Basket
+from shopplug.store.sql import dumps
+from shopplug.web.site import Route, Site
+
+_PRIVATE = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Robots-Tag": "noindex",
+    "Content-Security-Policy": (
+        "default-src 'none'; img-src http: https:; style-src 'unsafe-inline'; "
+        "frame-ancestors 'none'"
+    ),
+}
+
+
+class _DeadLinkError(Exception):
+    def __init__(self, why: str, locale: str) -> None:
+        self.why, self.locale = why, locale
+        self.status = 404 if why == "invalid" else 410
+
+
+def unsubscribe(site: Site, request: Request, token: str) -> Response:
+    """The POST is RFC 8058's one click too: no cookie, no redirect, no second step."""
+    shop = site.shop
+    if (found := Links(shop).read_unsubscribe(token)) is None:
+        return _page(site, frame(shop.settings, shop.settings.locale), "invalid", 404)
+    key, locale = found
+    values = frame(shop.settings, locale)
+    if request.method != "POST":
+        return _page(site, values, "unsubscribe", button="email.unsubscribe")
+    try:
+        shop.store.soon(
+            addresses.suppress,
+            durable=True,
+            key=key,
+            why="unsubscribed",
+            at=shop.clock(),
+        )
+    except StoreError as error:
+        report_failure(shop, "unsubscribe", error)
+        return _page(site, values, "unsubscribe", 503, "trouble", "email.unsubscribe")
+    return _page(site, values, "unsubscribed", text="no_more")
+
+
+def restore(site: Site, request: Request, token: str) -> Response:
+    shop, settings = site.shop, site.shop.settings
+    try:
+        basket, reminder = _open(site, token)
+    except _DeadLinkError as dead:
+        return _page(site, frame(settings, dead.locale), dead.why, dead.status)
+    values = basket_values(settings, reminder)
+    if not (_recovery_url(basket) or site.restore or settings.restore_url):
+        return _page(site, values, "basket", text="by_hand")
+    if request.method != "POST":
+        return _page(site, values, "basket", button="page.restore")
+    try:
+        response = redirect(_destination(site, request, token, basket, reminder), 303)
+    except Exception as error:
+        report_failure(shop, "restore", error)
+        return _page(site, values, "basket", 503, "trouble", "page.restore")
+    try:
+        shop.store.soon(reminders.mark_restored, basket=basket.id, at=shop.clock())
+    except StoreError as error:
+        report_failure(shop, "restore", error)
+    response.headers.update(_PRIVATE)
+    return response
+
+
+def restore_lines(site: Site, request: Request, token: str) -> Response:
+    """For a shop on another host, which was sent the token at RESTORE_URL."""
+    try:
+        _, reminder = _open(site, token)
+    except _DeadLinkError as dead:
+        body = dumps({"error": dead.why})
+        return Response(body, dead.status, _PRIVATE, mimetype="application/json")
+    names = ("product_id", "variant", "quantity", "options")
+    lines = [{name: getattr(line, name) for name in names} for line in reminder.lines]
+    return Response(dumps({"lines": lines}), 200, _PRIVATE, mimetype="application/json")
+
+
+def _open(site: Site, token: str) -> tuple[Basket, Reminder]:
+    shop = site.shop
+    if (found := Links(shop).read_restore(token)) is None:
+        raise _DeadLinkError("invalid", shop.settings.locale)
+    number, expired = found
+    with shop.store.read() as db:
+        basket = baskets.get(db, number)
+    if basket is None:
+        raise _DeadLinkError("expired", shop.settings.locale)
+    reminder = contents(shop, basket)
+    if expired or basket.closed_by or not reminder.lines:
+        why = "expired" if expired else "ordered" if basket.closed_by else "nothing"
+        raise _DeadLinkError(why, reminder.locale)
+    return basket, reminder
+
+
+def _recovery_url(basket: Basket) -> str:
+    url = basket.recovery_url or ""
+    return url if url.startswith(("https://", "http://", "/")) else ""
+
+
+def _destination(
+    site: Site, request: Request, token: str, basket: Basket, reminder: Reminder
+) -> str:
+    if url := _recovery_url(basket):
+        return url
+    if site.restore:
+        return site.restore(request, reminder.lines)
+    parts = urlsplit(site.shop.settings.restore_url)
+    query = "&".join(filter(None, [parts.query, urlencode({"token": token})]))
+    return parts._replace(query=query).geturl()
+
+
+def _page(
+    site: Site,
+    values: dict[str, Any],
+    heading: str,
+    status: int = 200,
+    text: str = "",
+    button: str = "",
+) -> Response:
+    words = values["words"]
+    said = {
+        "heading": words[f"page.{heading}"],
+        "text": text and words[f"page.{text}"],
+        "button": button and words[button],
+    }
+    html = render(site.shop.settings, "reminder_page.html", values | said)
+    return Response(html, status, _PRIVATE, mimetype="text/html")
+
+
+ROUTES = [
+    Route("/unsubscribe/<token>", ("GET", "POST"), unsubscribe),
+    Route("/restore/<token>", ("GET", "POST"), restore),
+    Route("/restore/<token>/lines", ("GET",), restore_lines),
+]

@@ -1,0 +1,65 @@
+"""shopplug privacy"""
+
+import json
+from pathlib import Path
+
+import click
+
+from shopplug.cli.common import db_option, open_shop
+
+_email = click.option("--email", help="An email address, in any letter case.")
+_visitor = click.option("--visitor", help="A visitor, as the hooks were given it.")
+
+
+@click.group("privacy")
+def command() -> None:
+    """Export or erase everything about one address or visitor."""
+
+
+@command.command()
+@db_option
+@_email
+@_visitor
+def export(db: Path, email: str | None, visitor: str | None) -> None:
+    """Print everything held about one person, as JSON."""
+    from shopplug.reminders import export_personal_data
+
+    held = export_personal_data(open_shop(db), email=email, visitor=visitor)
+    click.echo(json.dumps(held, indent=2, ensure_ascii=False))
+
+
+@command.command()
+@db_option
+@_email
+@_visitor
+def erase(db: Path, email: str | None, visitor: str | None) -> None:
+    """Forget one person. Their views and orders stay, tied to nobody."""
+    from shopplug.reminders import erase_personal_data
+
+    count = erase_personal_data(open_shop(db), email=email, visitor=visitor)
+    click.echo(
+        f"Records erased or unlinked: {count:,}." if count else "Nothing was held."
+    )
+
+
+@command.command()
+@db_option
+@click.option("--email", required=True)
+def unsubscribe(db: Path, email: str) -> None:
+    """Put an address on the suppression list."""
+    from shopplug import reminders
+
+    reminders.unsubscribe(open_shop(db), email)
+    click.echo("That address will get no more reminders.")
+
+
+@command.command()
+@db_option
+@click.option("--email", required=True)
+def resubscribe(db: Path, email: str) -> None:
+    """Take an address off the suppression list, at its owner's request."""
+    from shopplug import reminders
+
+    if not reminders.resubscribe(open_shop(db), email):
+        raise click.ClickException("That address is not on the suppression list.")
+    click.echo("That address gets reminders once it has consented again at checkout.")

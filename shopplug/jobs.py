@@ -1,0 +1,144 @@
+"""The shop's routine work, for one cron line or for `serve`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from shopplug import reminders
+from shopplug.errors import StoreError
+from shopplug.hooks.guard import report_failure
+from shopplug.reminders.delivery import Send
+from shopplug.settings import DAY
+from shopplug.shop import Shop
+from shopplug.store import catalogue, changes, notes
+from shopplug.store.leases import lease
+
+#: A sync, a training or a pruning that failed waits this many seconds at most.
+RETRY = 15 * 60
+
+
+@dataclass
+class TickReport:
+    #: Another tick holds the lease, so this one did nothing.
+    busy: bool = False
+    #: What each job that had work said, and the error of each that failed.
+    done: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        if self.busy:
+            return "Another tick is running."
+        lines = [f"{job}: {said}" for job, said in self.done.items()]
+        lines += [f"{job} failed: {error}" for job, error in self.failed.items()]
+        return "\n".join(lines) or "Nothing is due."
+
+
+def tick(shop: Shop, *, send: Send | None = None) -> TickReport:
+    """Do whatever is due: sync, train, remind, prune. `send` is as for `remind`.
+
+    A job that fails is reported, and the others still run.
+    """
+    with lease(shop.store, "tick") as held:
+        return _Tick(shop, send).run() if held else TickReport(busy=True)
+
+
+class _Tick:
+    """Each job gives what it did, which may be nothing, or None if it was not due."""
+
+    def __init__(self, shop: Shop, send: Send | None) -> None:
+        self.shop, self.send = shop, send
+        self.report = TickReport()
+        note = self._note("tick")
+        #: Each job's last real run, as kept in the note.
+        self.last: dict[str, dict[str, Any]] = note.value if note else {}
+
+    def run(self) -> TickReport:
+        for job in (
+            self.spool,
+            self.sync,
+            self.train,
+            self.remind,
+            self.prune,
+            self.figures,
+        ):
+            self._attempt(job)
+        try:
+            self.shop.store.soon(
+                notes.put, name="tick", value=self.last, at=self.shop.clock()
+            )
+        except StoreError as error:
+            self.report.failed["tick"] = str(error)
+        return self.report
+
+    def _attempt(self, job: Callable[[], str | None]) -> None:
+        name = job.__name__
+        try:
+            said, ok = job(), True
+        except Exception as error:
+            report_failure(self.shop, name, error)
+            said, ok = str(error) or type(error).__name__, False
+        if said is not None:
+            self.last[name] = {"at": self.shop.clock(), "ok": ok, "message": said}
+        if said:
+            (self.report.done if ok else self.report.failed)[name] = said
+
+    def _note(self, name: str) -> notes.Note | None:
+        with self.shop.store.read() as db:
+            return notes.get(db, name)
+
+    def _is_due(self, name: str, every: float) -> bool:
+        """A run by hand leaves a note of the job's name, and counts too."""
+        due, note = 0.0, self._note(name)
+        if last := self.last.get(name):
+            due = last["at"] + (every if last["ok"] else min(every, RETRY))
+        if note and not (last and last["at"] >= note.at):
+            due = note.at + every
+        return self.shop.clock() >= due
+
+    def spool(self) -> str:
+        count = self.shop.store.spool.drain()
+        return f"Took in {count:,} waiting writes." if count else ""
+
+    def sync(self) -> str | None:
+        settings = self.shop.settings
+        if not (settings.sync_url and self._is_due("sync", settings.sync_every)):
+            return None
+        from shopplug.hooks.sync import sync
+
+        return str(sync(self.shop))
+
+    def train(self) -> str | None:
+        shop = self.shop
+        has_model = shop.model_path.exists()
+        failing = not self.last.get("train", {"ok": True})["ok"]
+        if (has_model or failing) and not self._is_due(
+            "train", shop.settings.train_every
+        ):
+            return None
+        with shop.store.read() as db:
+            mark, learnt = changes.mark(db), notes.get(db, "learnt")
+            if not catalogue.count(db) or (
+                has_model and learnt and learnt.value == mark
+            ):
+                return None
+        said = str(shop.train())
+        shop.store.soon(notes.put, name="learnt", value=mark, at=shop.clock())
+        return said
+
+    def remind(self) -> str | None:
+        if "SMTP_URL" in reminders.missing_settings(self.shop, send=self.send):
+            return None
+        report = reminders.remind(self.shop, send=self.send)
+        return str(report) if report.sent or report.held_out or report.error else ""
+
+    def prune(self) -> str | None:
+        if not self._is_due("prune", min(DAY, self.shop.settings.keep_personal_data)):
+            return None
+        count = reminders.prune(self.shop)
+        return f"Unlinked or removed {count:,} old records." if count else ""
+
+    def figures(self) -> str:
+        from shopplug.evaluation.saved import refresh
+
+        refresh(self.shop)
+        return ""

@@ -1,0 +1,138 @@
+"""A reminder as a reader sees it: templates, and the values that fill them."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PackageLoader,
+    StrictUndefined,
+    TemplateError,
+    select_autoescape,
+)
+
+from shopplug.errors import SettingError
+from shopplug.phrases import LANGUAGES, phrases, reason
+from shopplug.product import Product
+from shopplug.reminders.content import SHOWN_LINES, Reminder, price_in
+from shopplug.settings import Settings
+from shopplug.widget.display import image_url, money, product_url
+
+#: Longer names are cut and longer URLs dropped, which keeps an email under 100 KB.
+MAX_NAME, MAX_URL = 100, 600
+
+
+class Card(NamedTuple):
+    name: str
+    url: str
+    image: str
+    price: str
+    reason: str = ""
+
+
+class Row(NamedTuple):
+    card: Card
+    quantity: int
+    available: bool
+    substitute: Card | None
+
+
+@lru_cache(maxsize=8)
+def _environment(folder: str) -> Environment:
+    own: list[BaseLoader] = [FileSystemLoader(folder)] if folder else []
+    return Environment(
+        loader=ChoiceLoader([*own, PackageLoader("shopplug.reminders")]),
+        autoescape=select_autoescape(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def render(settings: Settings, template: str, values: Mapping[str, Any]) -> str:
+    """From the folder that TEMPLATES names, or else from those shipped."""
+    try:
+        return _environment(settings.templates).get_template(template).render(values)
+    except TemplateError as error:
+        raise SettingError(f"Mend the template {template}: {error}.") from error
+
+
+def frame(settings: Settings, locale: str) -> dict[str, Any]:
+    """What every template is given."""
+    language = locale.partition("_")[0]
+    name = shop_name(settings)
+    words = phrases(locale, settings.phrases)
+    return {
+        "language": language if language in LANGUAGES else "en",
+        "words": {key: text.replace("{shop}", name) for key, text in words.items()},
+        "shop_name": name,
+        "shop_url": settings.shop_url,
+    }
+
+
+def shop_name(settings: Settings) -> str:
+    sender = settings.mail_from.rpartition("<")[0].strip('" ')
+    host = urlsplit(settings.shop_url or settings.public_url).hostname or ""
+    return settings.shop_name or sender or host.removeprefix("www.")
+
+
+def basket_values(settings: Settings, reminder: Reminder) -> dict[str, Any]:
+    """The frame, with the basket's rows and the cards of its complements."""
+
+    def amount(price: Decimal | None) -> str:
+        return money(price, reminder.currency, reminder.locale)
+
+    def card(product: Product, name: str, price: Decimal | None, why: str = "") -> Card:
+        link = _absolute(settings, product_url(product, settings))
+        image = _absolute(settings, image_url(product, settings))
+        return Card(_short(name), link, image, amount(price), why)
+
+    def offer(product: Product, why: str = "") -> Card:
+        price = price_in(reminder.currency, product, settings.currency)
+        return card(product, product.name or product.id, price, why)
+
+    values = frame(settings, reminder.locale)
+    words, items = values["words"], reminder.items
+    rows = [
+        Row(
+            card(item.chosen, item.name, item.price),
+            item.line.quantity,
+            item.available,
+            offer(item.substitute) if item.substitute else None,
+        )
+        for item in items[:SHOWN_LINES]
+    ]
+    cards = [
+        offer(
+            one.product,
+            reason(
+                words, one.source, _short(one.because) or words["panel.this_product"]
+            ),
+        )
+        for one in reminder.recommendations
+    ]
+    more = len(items) - len(rows)
+    return values | {
+        "rows": rows,
+        "more": words["email.more"].replace("{count}", str(more)) if more else "",
+        "total": amount(reminder.total),
+        "cards": cards,
+    }
+
+
+def _short(name: str) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= MAX_NAME else name[: MAX_NAME - 1] + "…"
+
+
+def _absolute(settings: Settings, url: str) -> str:
+    """An inbox needs whole URLs. Without SHOP_URL, the shop is at PUBLIC_URL."""
+    if url and not url.startswith(("https://", "http://")):
+        url = urljoin(f"{settings.public_url}/", url)
+    return url if url and len(url) <= MAX_URL else ""

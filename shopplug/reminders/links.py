@@ -1,0 +1,42 @@
+"""The signed links in a reminder. Neither holds an address or a visitor."""
+
+from itsdangerous import BadData, URLSafeSerializer
+
+from shopplug.shop import Shop
+from shopplug.store import controls
+
+
+class Links:
+    def __init__(self, shop: Shop) -> None:
+        self._shop = shop
+        settings = shop.settings
+        with shop.store.read() as db:
+            salt = controls.salt(db)
+        self._base = settings.public_url.removesuffix("/shopplug") + "/shopplug"
+        self._restore = URLSafeSerializer(settings.secret.encode() + salt, "restore")
+        # Without SECRET, so that changing it never stops anyone from unsubscribing.
+        self._unsubscribe = URLSafeSerializer(salt, "unsubscribe")
+
+    def restore(self, basket: int) -> str:
+        ends = int(self._shop.clock() + self._shop.settings.link_lifetime)
+        return f"{self._base}/restore/{self._restore.dumps([basket, ends])}"
+
+    def unsubscribe(self, address_key: str, locale: str) -> str:
+        token = self._unsubscribe.dumps([address_key, locale])
+        return f"{self._base}/unsubscribe/{token}"
+
+    def read_restore(self, token: str) -> tuple[int, bool] | None:
+        """The basket's number and whether the link has expired. None if forged."""
+        try:
+            basket, ends = self._restore.loads(token)
+        except BadData:
+            return None
+        return basket, self._shop.clock() > ends
+
+    def read_unsubscribe(self, token: str) -> tuple[str, str] | None:
+        """The address's key and the reader's locale. None if forged."""
+        try:
+            key, locale = self._unsubscribe.loads(token)
+        except BadData:
+            return None
+        return key, locale

@@ -1,0 +1,237 @@
+"""One run of the reminder job."""
+
+import logging
+import re
+import tempfile
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from shopplug.errors import SettingError, ShopPlugError, StoreError
+from shopplug.reminders.delivery import (
+    BadRecipientError,
+    CannotSendError,
+    Carrier,
+    DeliveryError,
+    Send,
+)
+from shopplug.reminders.due import REASONS, Verdict, judge, max_age, survey
+from shopplug.reminders.links import Links
+from shopplug.reminders.message import Email, compose, sender_address
+from shopplug.reminders.smtp import Smtp
+from shopplug.shop import Shop
+from shopplug.store import addresses, notes, reminders
+
+log = logging.getLogger("shopplug")
+
+#: So many failures in a row are the sender's problem, not the recipients'.
+MAX_FAILURES = 5
+
+
+@dataclass
+class RemindReport:
+    #: In a dry run, how many would be.
+    sent: int = 0
+    held_out: int = 0
+    #: Not sent this time; a later run tries again.
+    deferred: int = 0
+    #: Refused, or cut off in the sending. Never tried again.
+    failed: int = 0
+    #: By key of REASONS.
+    skipped: Counter[str] = field(default_factory=Counter)
+    #: The last thing that went wrong.
+    error: str = ""
+    #: After a dry run, the folder with a preview of each email.
+    previews: Path | None = None
+
+    def __str__(self) -> str:
+        verb = "Sent" if self.previews is None else "Would send"
+        lines = [f"{verb} {self.sent:,} reminder{'' if self.sent == 1 else 's'}."]
+        counts = {
+            "Held out": self.held_out,
+            "To be tried again": self.deferred,
+            "Failed": self.failed,
+            **{f"Skipped, {REASONS[key]}": n for key, n in self.skipped.most_common()},
+        }
+        lines += [f"{label}: {count:,}" for label, count in counts.items() if count]
+        return "\n".join([*lines, self.error] if self.error else lines)
+
+
+def missing_settings(shop: Shop, *, send: Send | None = None) -> list[str]:
+    """The names of the settings without which no reminder goes."""
+    settings = shop.settings
+    needed = {
+        "SMTP_URL": send or settings.smtp_url or settings.mail_webhook_url,
+        "MAIL_FROM": settings.mail_from,
+        "POSTAL_ADDRESS": settings.postal_address,
+        "PUBLIC_URL": settings.public_url,
+        "SECRET": settings.secret,
+    }
+    return [name for name, value in needed.items() if not value]
+
+
+def remind(
+    shop: Shop,
+    *,
+    send: Send | None = None,
+    dry_run: bool = False,
+    previews: str | PathLike[str] | None = None,
+) -> RemindReport:
+    """Send each reminder that is due, at most once however many jobs run.
+
+    `send` is given each Email, in place of SMTP_URL or MAIL_WEBHOOK_URL. A dry run
+    writes the emails to the folder `previews`, or a temporary one, and sends none.
+    Raises ShopPlugError if the run cannot start or has to stop.
+    """
+    if dry_run:
+        return _rehearse(shop, Path(previews or tempfile.mkdtemp(prefix="reminders-")))
+    report = RemindReport()
+    try:
+        with closing(_carrier(shop, send)) as carrier:
+            _Run(shop, carrier, report).go()
+    except ShopPlugError as error:
+        report.error = str(error)
+        raise
+    finally:
+        value = {name: v for name, v in vars(report).items() if name != "previews"}
+        shop.store.soon(notes.put, name="remind", value=value, at=shop.clock())
+    return report
+
+
+def _carrier(shop: Shop, send: Send | None) -> Carrier:
+    settings = shop.settings
+    if missing := missing_settings(shop, send=send):
+        names = ", ".join(f"SHOPPLUG_{name}" for name in missing)
+        raise SettingError(f"Nothing was sent. Reminders need these settings: {names}.")
+    if settings.remind_after[0] >= max_age(settings):
+        raise SettingError(
+            "Nothing can be sent: raise REMIND_MAX_AGE above REMIND_AFTER."
+        )
+    sender = sender_address(settings.mail_from)
+    if send:
+        return Carrier(send)
+    if settings.mail_webhook_url:
+        from shopplug.reminders.webhook import Webhook
+
+        return Webhook(settings)
+    return Smtp(settings.smtp_url, sender)
+
+
+def _rehearse(shop: Shop, folder: Path) -> RemindReport:
+    report, links = RemindReport(previews=folder), Links(shop)
+    shop.store.spool.drain()
+    folder.mkdir(parents=True, exist_ok=True)
+    for verdict in survey(shop):
+        if verdict.reason == "held_out":
+            report.held_out += 1
+        elif verdict.due and (email := compose(shop, links, verdict)):
+            report.sent += 1
+            for ending, text in (("html", email.html), ("txt", email.text)):
+                (folder / f"basket-{verdict.basket.id}.{ending}").write_text(
+                    text, "utf-8"
+                )
+        else:
+            report.skipped[verdict.reason or "sold_out"] += 1
+    return report
+
+
+class _Run:
+    def __init__(self, shop: Shop, carrier: Carrier, report: RemindReport) -> None:
+        self.shop, self.store = shop, shop.store
+        self.carrier, self.report = carrier, report
+        self.links = Links(shop)
+        self.room = shop.settings.remind_limit
+        self.failures = 0
+
+    def go(self) -> None:
+        self._catch_up()
+        since = self.shop.clock() - max_age(self.shop.settings)
+        with self.store.read() as db:
+            for number in reminders.left_since(db, since, addressed=True):
+                verdict = judge(self.shop, db, number)
+                if verdict and (reason := self._attend(verdict)):
+                    self.report.skipped[reason] += 1
+
+    def _attend(self, verdict: Verdict) -> str:
+        """Gives the reason if the basket is skipped."""
+        if not verdict.chosen:
+            return verdict.reason
+        if not self.room:
+            return "limit"
+        # The holdout waits for the mail server too, or the two sides would differ.
+        self.carrier.open()
+        if not verdict.due:
+            reason = self._claim(verdict)
+            self.report.held_out += not reason
+            return reason
+        if (email := compose(self.shop, self.links, verdict)) is None:
+            return "sold_out"
+        if not (reason := self._claim(verdict)):
+            self.room -= 1
+            self._deliver(verdict, email)
+        return reason
+
+    def _catch_up(self) -> None:
+        """Take in spooled orders and opt-outs, or raise so that nothing is sent."""
+        spool = self.store.spool
+        spool.drain()
+        for name in spool.waiting(".failed"):
+            if name.split(".")[1] in ("orders", "baskets", "addresses"):
+                raise StoreError(
+                    f"{spool.folder / name} cannot be read, and may hold an order "
+                    "or an opt-out. Mend or remove it, and reminders go again."
+                )
+
+    def _claim(self, verdict: Verdict) -> str:
+        """Judge again under the write lock, and record the step before it goes."""
+        self._catch_up()
+        number = verdict.basket.id
+        with self.store.write(durable=True) as db:
+            fresh = judge(self.shop, db, number)
+            if fresh != verdict:
+                return (fresh.reason if fresh else "no_address") or "not_yet"
+            reminders.claim(
+                db,
+                number,
+                verdict.step,
+                self.shop.clock(),
+                held=not verdict.due,
+                holdout=self.shop.settings.remind_holdout,
+            )
+        return ""
+
+    def _deliver(self, verdict: Verdict, email: Email) -> None:
+        try:
+            self.carrier.send(email)
+        except DeliveryError as error:
+            self._settle(verdict, error.state)
+            self._note_failure(verdict, error)
+        else:
+            self.report.sent += 1
+            self.failures = 0
+            self._settle(verdict, "sent")
+
+    def _settle(self, verdict: Verdict, state: str) -> None:
+        number = verdict.basket.id
+        self.store.soon(reminders.settle, basket=number, step=verdict.step, state=state)
+
+    def _note_failure(self, verdict: Verdict, error: DeliveryError) -> None:
+        # Servers repeat the address in their reply, and this goes to logs and notes.
+        message = re.sub(r"\S+@\S+", "<address>", str(error) or type(error).__name__)
+        self.report.error = message
+        log.warning("Basket %d: %s", verdict.basket.id, message)
+        if error.state == "deferred":
+            self.report.deferred += 1
+        else:
+            self.report.failed += 1
+        if isinstance(error, BadRecipientError):
+            key, now = verdict.basket.address_key, self.shop.clock()
+            self.store.soon(addresses.suppress, key=key, why="rejected", at=now)
+            return
+        self.failures += 1
+        if isinstance(error, CannotSendError) or self.failures >= MAX_FAILURES:
+            raise CannotSendError(
+                f"Stopped after sending {self.report.sent}. {message}"
+            )

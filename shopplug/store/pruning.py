@@ -1,0 +1,92 @@
+"""Letting go of old personal data, while keeping what training learns from."""
+
+import hmac
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from sqlite_utils import Database
+
+from shopplug.settings import DAY
+from shopplug.store.connection import Connections, in_batches
+from shopplug.store.orders import FORGOTTEN
+
+#: Begins the name that stands for a visitor who has been forgotten.
+UNLINKED = "unlinked:"
+#: Receipts outlast any platform's retries, and failures what `doctor` looks at.
+_BOOKKEEPING = 30 * DAY
+
+_LINKED = f"visitor not like '{UNLINKED}%'"
+_RENAME = "visitor = stranger(visitor)"
+UNLINK_EVENTS = f"update events set {_RENAME}"
+UNLINK_ORDERS = (
+    f"update orders set {_RENAME}, basket_id = null, address_key = '{FORGOTTEN}'"
+)
+
+
+class Sweeper:
+    """Changes rows in short turns, having found them without the write lock.
+
+    In its SQL, `stranger(visitor)` is a random name, the same in every table. It is
+    made with a key that is never stored, so visits stay whole but lead to nobody.
+    """
+
+    def __init__(self, store: Connections) -> None:
+        self._store = store
+        self._key = secrets.token_bytes(32)
+        store.db.conn.create_function("stranger", 1, self._stranger)
+
+    def _stranger(self, visitor: str | None) -> str | None:
+        if visitor is None or visitor.startswith(UNLINKED):
+            return visitor
+        return UNLINKED + hmac.digest(self._key, visitor.encode(), "sha256")[:8].hex()
+
+    def sweep(
+        self, change: str, where: str, values: Sequence[object] = (), key: str = "rowid"
+    ) -> int:
+        """Apply `update T set ...` or `delete from T` to the rows that match."""
+        table = change.replace("delete from", "update").split()[1]
+        find = f"""select {key} from {table} where {key} > ? and ({where})
+            order by 1 limit 50000"""
+        apply = f"{change} where {key} = ? and ({where})"
+
+        def work(db: Database, keys: list[Any]) -> int:
+            return db.conn.executemany(apply, [(k, *values) for (k,) in keys]).rowcount
+
+        count, after = 0, 0
+        with self._store.read() as db:
+            while keys := db.conn.execute(find, (after, *values)).fetchall():
+                count += self._store.paced(work, in_batches(keys, 200))
+                (after,) = keys[-1]
+        return count
+
+
+def prune(store: Connections, before: float, now: float) -> int:
+    sweep, old = Sweeper(store).sweep, (before,)
+    linked_order = f"({_LINKED} or basket_id not null or address_key != '{FORGOTTEN}')"
+    untouched = "+updated_at < ? and id not in (select basket from reminders)"
+    count = (
+        sweep(UNLINK_EVENTS, f"+at < ? and {_LINKED}", old)
+        + sweep(UNLINK_ORDERS, f"+at < ? and {linked_order}", old)
+        + sweep(
+            "update impressions set visitor = null", "+at < ? and visitor not null", old
+        )
+        + sweep("update clicks set visitor = null", "+at < ? and visitor not null", old)
+        + sweep("delete from baskets", untouched, old)
+        # A reminded basket stays as a line of the report.
+        + sweep(
+            """update baskets set visitor = null, basket_id = null, address_key = null,
+            lines = '[]', recovery_url = null,
+            closed_at = coalesce(closed_at, updated_at)""",
+            "+updated_at < ? and address_key not null",
+            old,
+        )
+        + sweep("delete from visitors", "at < ?", old, "visitor")
+        + sweep(
+            "delete from addresses", "seen_at < ? and suppressed is null", old, "key"
+        )
+    )
+    count += sweep("delete from receipts", "at < ?", (now - _BOOKKEEPING,), "key")
+    with store.write() as db:
+        sql = "delete from failures where last_at < ?"
+        return count + db.conn.execute(sql, (max(before, now - _BOOKKEEPING),)).rowcount
