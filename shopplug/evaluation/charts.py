@@ -1,6 +1,6 @@
 """Small SVG charts that need no script or stylesheet.
 
-They are laid out in percentages, so they fill any width while their text keeps its size.
+They are laid out in percentages, so they fill any width and their text keeps its size.
 """
 
 import math

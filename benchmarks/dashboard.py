@@ -1,0 +1,196 @@
+"""Time every dashboard page with ten thousand events and with a million.
+
+Run `python benchmarks/dashboard.py`. The shops are generated, in a temporary folder.
+"""
+
+import csv
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+from tabulate import tabulate
+
+from shopplug import Product, Shop
+from shopplug.flask import ShopPlug
+from shopplug.hooks import Hooks
+from shopplug.settings import DAY
+from shopplug.store import baskets, events, orders, panels
+from shopplug.web.admin import tasks
+
+PAGES = (
+    "",
+    "/products?q=product",
+    "/product?id=p1",
+    "/merchandising",
+    "/experiments",
+    "/reminders",
+    "/opportunities",
+    "/backtest",
+    "/data",
+    "/health",
+)
+PRODUCTS = 3_000
+MOST_TIMES, MOST_SECONDS = 20, 1.0
+
+
+def _visits(count: int, now: float) -> Iterator[tuple[float, str, list[int], bool]]:
+    """Visits of five views over 28 days: when, who, what, and whether they ordered."""
+    rng, visits = random.Random(1), count // 5
+    for number in range(visits):
+        viewed = [int(PRODUCTS * rng.random() ** 2)]
+        while len(viewed) < 5:
+            viewed.append((viewed[-1] + rng.randint(1, 40)) % PRODUCTS)
+        at = now - 600 - 28 * DAY * (1 - number / visits)
+        yield at, f"visitor-{rng.randrange(visits * 2)}", viewed, rng.random() < 0.03
+
+
+def _import(shop: Shop, count: int) -> None:
+    path = shop.path.with_name("events.csv")
+    with path.open("w", newline="") as file:
+        out = csv.writer(file)
+        out.writerow(["timestamp", "session_id", "type", "product_id"])
+        for at, visitor, viewed, ordered in _visits(count, time.time()):
+            for step, product in enumerate(viewed):
+                kind = "purchase" if ordered and step == 4 else "view"
+                out.writerow([int(at) + step, visitor, kind, f"p{product}"])
+    shop.import_events(path)
+
+
+def _browse(shop: Shop, count: int) -> None:
+    """Live traffic inside an experiment, with an impression for every view."""
+    now = time.time()
+    Shop(shop.path, clock=lambda: now - 29 * DAY).start_experiment("blend", "text")
+    with shop.store.write() as db:
+        for number, (at, visitor, viewed, ordered) in enumerate(_visits(count, now)):
+            for step, product in enumerate(viewed):
+                who: dict[str, Any] = {"at": at + step, "visitor": visitor}
+                events.record(db, **who, type="view", product_id=f"p{product}")
+                cards = [
+                    [f"p{(product + n) % PRODUCTS}", "similar"] for n in range(1, 9)
+                ]
+                panels.record_impression(db, **who, placement="product", cards=cards)
+                if step < 4 and (card := [f"p{viewed[step + 1]}", "similar"]) in cards:
+                    panels.record_click(
+                        db,
+                        **who,
+                        placement="product",
+                        product_id=card[0],
+                        source=card[1],
+                    )
+            lines = [[f"p{viewed[-1]}", 1, None, "20"]]
+            if ordered:
+                orders.record(
+                    db, id=str(number), at=at + 9, lines=lines, visitor=visitor
+                )
+            elif number % 20 == 0:
+                baskets.save(db, at=at + 9, visitor=visitor, lines=lines)
+
+
+def _shop(folder: Path, count: int, live: bool) -> Shop:
+    shop = Shop(folder / "shop.db")
+    shop.upsert_products(
+        Product(
+            f"p{n}", f"Product {n}", price="20", url=f"/p/{n}", available=n % 30 > 0
+        )
+        for n in range(PRODUCTS)
+    )
+    shop.train()
+    (_browse if live else _import)(shop, count)
+    return shop
+
+
+def _hook_times(shop: Shop, while_counting: bool) -> list[float]:
+    hooks, times = Hooks(shop), list[float]()
+    while len(times) < 300 or (while_counting and _is_counting(shop)):
+        started = time.perf_counter()
+        hooks.on_product_page("timer", f"p{len(times) % PRODUCTS}")
+        times.append(time.perf_counter() - started)
+        time.sleep(0.01)
+    return times
+
+
+def _is_counting(shop: Shop) -> bool:
+    task = tasks.latest(shop, tasks.COUNTING)
+    assert task is None or task.state != "failed", task
+    return task is not None and task.state == "running"
+
+
+def _time(shop: Shop) -> dict[str, Any]:
+    app = Flask(__name__)
+    ShopPlug(app, Shop(shop.path), is_admin=lambda request: True)
+    client = app.test_client()
+
+    def load(page: str) -> float:
+        started = time.perf_counter()
+        assert client.get(f"/shopplug/admin{page}").status_code == 200, page
+        return time.perf_counter() - started
+
+    started = time.perf_counter()
+    first = {page: load(page) for page in PAGES}
+    waited = _is_counting(shop)
+    busy = _hook_times(shop, while_counting=True)
+    ready = time.perf_counter() - started if waited else first[""]
+    idle = _hook_times(shop, while_counting=False)
+    return {
+        "first": first,
+        "later": {
+            page: statistics.median(load(page) for _ in range(5)) for page in PAGES
+        },
+        "figures_ready": ready,
+        "hook_idle": statistics.median(idle),
+        "hook_counting": statistics.median(busy),
+        "hook_slowest": max(busy),
+        "spooled": len(shop.store.spool.waiting()),
+    }
+
+
+def measure(small: int = 10_000, large: int = 1_000_000) -> dict[str, Any]:
+    """Seconds, by `imported` or `live`, then by `small` or `large`.
+
+    `first` is each page's first load after the events arrive, and `figures_ready`
+    how long until the overview has figures that include them all.
+    """
+    found: dict[str, Any] = {"imported": {}, "live": {}}
+    # The first run is thrown away: it pays for compiling the templates.
+    for kind, size, count in (
+        ("live", "small", 100),
+        *((k, s, c) for k in found for s, c in (("small", small), ("large", large))),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            found[kind][size] = _time(_shop(Path(folder), count, kind == "live"))
+    return found
+
+
+def main() -> None:
+    missed = False
+    for kind, found in measure().items():
+        small, large, rows = found["small"], found["large"], []
+        for page in PAGES:
+            row = [f"/admin{page}"]
+            for load in ("first", "later"):
+                few, many = small[load][page], large[load][page]
+                row += [few * 1000, many * 1000, many / few]
+                missed |= many > min(MOST_TIMES * few, MOST_SECONDS)
+            rows.append(row)
+        sizes = ("10k, ms", "1M, ms", "times")
+        header = [
+            f"{kind} events",
+            *(f"{load} {s}" for load in ("first", "later") for s in sizes),
+        ]
+        print(tabulate(rows, header, floatfmt=".1f"))
+        print(
+            f"A million's figures were ready after {large['figures_ready']:.2f} s. "
+            f"A hook took {large['hook_counting'] * 1e6:.0f} µs meanwhile "
+            f"(at worst {large['hook_slowest'] * 1000:.1f} ms), "
+            f"and {large['hook_idle'] * 1e6:.0f} µs afterwards.\n"
+        )
+    raise SystemExit("A page is over its limit." if missed else 0)
+
+
+if __name__ == "__main__":
+    main()

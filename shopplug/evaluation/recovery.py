@@ -1,0 +1,62 @@
+"""What reminders recovered, and what they added over the holdout."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from sqlite_utils import Database
+
+from shopplug.evaluation.period import Period
+from shopplug.evaluation.verdict import Group, extra_revenue, measure
+from shopplug.store import reminders
+from shopplug.store.reminders import Outcome
+
+FIGURES = ("baskets", "sent", "restored", "recovered_orders", "recovered_revenue")
+
+
+def _spent(outcome: Outcome, currency: str) -> float:
+    same = outcome.currency.upper() in ("", currency)
+    return float(outcome.total or 0) if same else 0.0
+
+
+def results(db: Database, period: Period, currency: str) -> dict[str, Any]:
+    """A basket's emails and order count on the day of its first reminder."""
+    outcomes = reminders.outcomes(db, 0, math.nextafter(period.until, math.inf))
+    daily: dict[str, list[float]] = {name: [0] * len(period.dates) for name in FIGURES}
+    for one in outcomes:
+        if one.sent and one.at >= period.since:
+            ordered = one.order_id is not None
+            counts = (1, one.sent, one.restored, ordered, _spent(one, currency))
+            for name, count in zip(FIGURES, counts, strict=True):
+                daily[name][period.day(one.at)] += count
+    return {
+        **{name: round(sum(daily[name]), 3) for name in FIGURES},
+        "daily": daily,
+        "lift": _lift([one for one in outcomes if one.holdout], currency),
+    }
+
+
+def _lift(outcomes: Sequence[Outcome], currency: str) -> dict[str, Any] | None:
+    """Over all baskets under the latest holdout share: mixing shares mixes seasons."""
+    if not outcomes:
+        return None
+    held, reminded = Group("Held out"), Group("Reminded")
+    for one in outcomes:
+        if one.holdout == outcomes[-1].holdout:
+            group = held if one.held_out else reminded
+            group.add(one.order_id is not None, _spent(one, currency))
+    conversion, revenue = measure(held, reminded)
+    sign = revenue.sign or conversion.sign
+    sizes = len(held.bought), len(reminded.bought)
+    return {
+        "summary": {
+            1: "Reminders work: reminded shoppers buy more than those held out.",
+            0: "No clear difference yet between reminded shoppers and those held out.",
+            -1: "Reminders are not helping: shoppers who were held out buy more.",
+        }[sign],
+        "held_out": sizes[0],
+        "reminded": sizes[1],
+        "conversion": conversion._asdict(),
+        "revenue_per_basket": revenue._asdict(),
+        "extra_revenue": extra_revenue(revenue, sizes) if sign > 0 else None,
+    }

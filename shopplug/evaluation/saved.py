@@ -1,0 +1,47 @@
+"""Reports kept for the dashboard, so that a page never waits on a long log."""
+
+from shopplug.evaluation.report import DAYS, Report, build_report, final_note
+from shopplug.evaluation.traffic import ATTRIBUTION
+from shopplug.settings import DAY, HOUR
+from shopplug.shop import Shop
+from shopplug.store import controls, notes, reports
+
+#: A log of up to this many rows is counted afresh for each page.
+QUICK_ROWS = 25_000
+
+
+def is_quick(shop: Shop, days: int) -> bool:
+    with shop.store.read() as db:
+        starts = [
+            one.started_at
+            for one in controls.experiments(db)
+            if notes.get(db, final_note(one.id)) is None
+        ]
+        since = min([shop.clock() - days * DAY - ATTRIBUTION, *starts])
+        if not (starts or reports.has_traffic(db)):
+            return True
+        return not reports.is_larger_than(db, QUICK_ROWS, since)
+
+
+def load(shop: Shop, days: int) -> Report | None:
+    with shop.store.read() as db:
+        note = notes.get(db, f"report:{days}")
+    return note.value if note else None
+
+
+def save(shop: Shop, report: Report) -> None:
+    at = report["counted_at"]
+    with shop.store.write() as db:
+        notes.put(db, f"report:{len(report['dates'])}", report, at)
+        for result in report["experiments"]:
+            # A day lets late webhooks and spooled orders arrive.
+            if result["stopped_at"] and at > result["stopped_at"] + DAY:
+                notes.put(db, final_note(result["id"]), result, at)
+
+
+def refresh(shop: Shop) -> bool:
+    """Count again if the saved report is over an hour old; true if it was."""
+    report = load(shop, DAYS)
+    if due := not report or shop.clock() - report["counted_at"] > HOUR:
+        save(shop, build_report(shop))
+    return due

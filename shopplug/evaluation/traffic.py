@@ -1,0 +1,107 @@
+"""What panels did over a period: shown, clicked, and what was bought after a click."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from shopplug.evaluation.log import Log, Sale
+from shopplug.evaluation.period import Period
+from shopplug.evaluation.sessions import Measures
+from shopplug.settings import DAY
+from shopplug.store.reports import CLICK, IMPRESSION, ORDER, Step
+
+#: A product bought this soon after a click on its card is attributed to the panel.
+ATTRIBUTION = 7 * DAY
+FIGURES = ("impressions", "clicks", "attributed_orders", "attributed_revenue")
+
+
+class Traffic:
+    def __init__(self, log: Log, period: Period) -> None:
+        self._log, self._period = log, period
+        self._daily: dict[str, dict[str, list[float]]] = defaultdict(
+            lambda: {name: [0] * len(period.dates) for name in FIGURES}
+        )
+        self._measures = Measures(log)
+        self._first_seen = period.until
+        #: Each order's time, currency and total, and whether its visitor was seen.
+        self._orders: list[tuple[float, str, float, bool]] = []
+
+    def count(self) -> dict[str, Any]:
+        period = self._period
+        for visitor, found in self._log.visitors(
+            period.since, period.until, ATTRIBUTION
+        ):
+            if visitor is None:
+                self._add(found, known=False)
+            else:
+                steps = list(found)
+                self._add(steps, known=True)
+                self._measures.add([step for step in steps if step.at >= period.since])
+        placements: list[dict[str, Any]] = [
+            {
+                "placement": placement,
+                **{name: round(sum(daily[name]), 3) for name in FIGURES},
+                "daily": {name: [round(v, 3) for v in daily[name]] for name in FIGURES},
+            }
+            for placement, daily in self._daily.items()
+        ]
+        return {
+            **{
+                name: round(sum(one[name] for one in placements), 3) for name in FIGURES
+            },
+            **self._sales(),
+            "placements": sorted(placements, key=lambda one: -one["impressions"]),
+            "measures": self._measures.result(),
+        }
+
+    def _add(self, steps: Iterable[Step], known: bool) -> None:
+        clicks: dict[str, Step] = {}
+        seen = False
+        for step in steps:
+            if step.kind == ORDER:
+                sale = self._log.sale(step)
+                self._orders.append(
+                    (step.at, sale.currency, sale.total, known and seen)
+                )
+                self._attribute(step.at, sale, clicks)
+                continue
+            if not seen:
+                seen, self._first_seen = True, min(self._first_seen, step.at)
+            if step.kind == IMPRESSION:
+                self._note(step, step.at, "impressions")
+            elif step.kind == CLICK:
+                if step.at >= self._period.since:
+                    self._note(step, step.at, "clicks")
+                if known:
+                    clicks[self._log.product(step.subject)] = step
+
+    def _attribute(self, at: float, sale: Sale, clicks: dict[str, Step]) -> None:
+        """A click earns its product's line, once. The order goes to the last click."""
+        earned = [
+            (click, amount)
+            for product, amount in sale.products.items()
+            if (click := clicks.pop(product, None)) and at - click.at <= ATTRIBUTION
+        ]
+        if earned:
+            self._note(max(click for click, _ in earned), at, "attributed_orders")
+        if sale.currency == self._log.currency:
+            for click, amount in earned:
+                self._note(click, at, "attributed_revenue", amount)
+
+    def _note(self, panel: Step, at: float, name: str, amount: float = 1) -> None:
+        self._daily[panel.name][name][self._period.day(at)] += amount
+
+    def _sales(self) -> dict[str, Any]:
+        """Orders from before the first visit on record are history, and left out."""
+        orders = [order for order in self._orders if order[0] >= self._first_seen]
+        revenue: dict[str, float] = defaultdict(float)
+        for _, currency, total, _ in orders:
+            revenue[currency] += total
+        return {
+            "orders": len(orders),
+            "orders_tied": sum(tied for *_, tied in orders),
+            "revenue": round(revenue.pop(self._log.currency, 0), 3),
+            "other_currencies": {
+                code: round(revenue[code], 3) for code in sorted(revenue)
+            },
+        }

@@ -1,0 +1,85 @@
+"""The live log, as reports read it. Imported events are history, not traffic."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+#: Kinds of step, in the order that they take within one moment.
+EVENT, IMPRESSION, CLICK, ORDER = range(4)
+
+# Naming the partial index keeps a large import out of the way.
+_LIVE = """events indexed by events_by_visitor
+    where origin is not null and visitor is not null"""
+
+
+class Step(NamedTuple):
+    visitor: str | None
+    at: float
+    kind: int
+    #: An event's type, a panel's placement, or an order's currency.
+    name: str
+    #: A product id; or, as JSON, an impression's cards or an order's lines.
+    subject: str
+    #: An order's total.
+    total: str | None
+
+
+def steps(
+    db: Database, since: float, until: float, clicks_since: float
+) -> Iterator[Step]:
+    """Everything that happened, visitor by visitor in time order.
+
+    Events with no visitor are left out: they belong to no session.
+    """
+    rows = db.conn.execute(
+        f"""select visitor, at, kind, name, subject, total from (
+            select visitor, at, {EVENT} as kind, type as name, product_id as subject,
+                null as total, rowid as place from {_LIVE} and at between ?1 and ?2
+            union all select visitor, at, {IMPRESSION}, placement, cards, null, rowid
+                from impressions where at between ?1 and ?2
+            union all select visitor, at, {CLICK}, placement, product_id, null, rowid
+                from clicks where at between ?3 and ?2
+            union all select visitor, at, {ORDER}, currency, lines, total, rowid
+                from orders where at between ?1 and ?2 and not cancelled
+        ) order by visitor, at, kind, place""",
+        (since, until, clicks_since),
+    )
+    return map(Step._make, rows)
+
+
+def has_traffic(db: Database) -> bool:
+    sql = f"""select exists (select 1 from {_LIVE})
+        or exists (select 1 from impressions) or exists (select 1 from clicks)
+        or exists (select 1 from baskets)"""
+    return bool(db.execute(sql).fetchone()[0])
+
+
+def is_larger_than(db: Database, rows: int, since: float) -> bool:
+    """Whether a report would read more than so many rows. Reads no more itself."""
+    sql = f"""select count(*) > ?1 from (
+        select 1 from {_LIVE}
+        union all select 1 from impressions where at >= ?2
+        union all select 1 from clicks where at >= ?2
+        union all select 1 from orders where at >= ?2
+        union all select 1 from baskets limit ?1 + 1)"""
+    return bool(db.execute(sql, (rows, since)).fetchone()[0])
+
+
+def usual_currency(db: Database) -> str:
+    """The currency of most recent orders, else of the catalogue, else ''."""
+    for recent in (
+        "select currency from orders order by at desc",
+        "select json_extract(fields, '$.currency') as currency from products",
+    ):
+        sql = f"""select upper(currency) from ({recent} limit 500) where currency != ''
+            group by 1 order by count(*) desc, 1 limit 1"""
+        if found := db.execute(sql).fetchone():
+            return found[0]
+    return ""
+
+
+def product_id(db: Database, some_id: str) -> str | None:
+    sql = "select product_id from identifiers where id = ? order by rank, entry limit 1"
+    found = db.conn.execute(sql, (some_id,)).fetchone()
+    return found[0] if found else None

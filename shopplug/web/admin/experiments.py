@@ -1,0 +1,59 @@
+"""Starting and stopping A/B tests, and their verdicts."""
+
+from contextlib import suppress
+from typing import Any
+
+from werkzeug import Response
+
+from shopplug.errors import InputError
+from shopplug.evaluation.experiments import arm_name
+from shopplug.experiment import LAYOUTS
+from shopplug.recommendation import METHODS
+from shopplug.store import controls
+from shopplug.web.admin import tasks
+from shopplug.web.admin.figures import Figures
+from shopplug.web.admin.visit import Visit
+
+_CHOICES = {"What to recommend": METHODS, "Layout": LAYOUTS, "Nothing": ("none",)}
+
+
+def show(visit: Visit, **context: Any) -> Response:
+    figures = Figures(visit)
+    with visit.shop.store.read() as db:
+        experiments = controls.experiments(db)
+    # A saved report may be from before a start or a stop.
+    counted = figures.report["experiments"] if figures.report else []
+    results = {(one["id"], one["stopped_at"]): one for one in counted}
+    shown = [(one, results.get((one.id, one.stopped_at))) for one in experiments]
+    waiting = any(result is None for _, result in shown)
+    if waiting and not figures.counting:
+        figures.recount()
+    running = visit.shop.experiment
+    return figures.page(
+        "experiments",
+        reload=waiting or running is not None,
+        experiments=shown,
+        running=running,
+        choices=_CHOICES,
+        arm_name=arm_name,
+        **context,
+    )
+
+
+def change(visit: Visit) -> Response:
+    shop = visit.shop
+    if stop := visit.field("stop"):
+        # A tab left open must not stop a later experiment.
+        if shop.experiment and str(shop.experiment.id) == stop:
+            shop.stop_experiment()
+        return visit.go(
+            "/experiments", "Stopped. Every visitor gets the usual panel again."
+        )
+    arms = visit.field("a"), visit.field("b")
+    if arms[0] == arms[1]:
+        raise InputError("Choose two different things to compare.")
+    shop.start_experiment(*arms)
+    if "lsh" in arms:
+        with suppress(InputError):
+            tasks.start(shop, "Training", ["train"])
+    return visit.go("/experiments", "Started. Come back as often as you like.")

@@ -1,0 +1,107 @@
+"""Rules, and the weights that shape every panel."""
+
+from dataclasses import fields, replace
+from datetime import date, datetime, time, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from werkzeug import Response
+
+from shopplug import settings
+from shopplug.errors import InputError
+from shopplug.recommendation import PLACEMENTS
+from shopplug.rules import Rule
+from shopplug.shop import Shop
+from shopplug.store import catalogue
+from shopplug.web.admin import tasks
+from shopplug.web.admin.visit import Visit
+
+_TRAINED = ("brand_weight", "category_weight", "subcategory_weight")
+_TUNABLE = (*_TRAINED, "diversity", "free_shipping")
+_PRODUCTS = ("product", "on_product")
+
+
+def show(visit: Visit, **context: Any) -> Response:
+    shop = visit.shop
+    return visit.page(
+        "merchandising",
+        rules=[(rule, in_words(shop, rule)) for rule in shop.rules()],
+        now=shop.clock(),
+        values={name: getattr(shop.settings, name) for name in _TUNABLE},
+        overridden=[name.lower() for name in settings.from_environment()],
+        placements=PLACEMENTS,
+        **context,
+    )
+
+
+def in_words(shop: Shop, rule: Rule) -> str:
+    """The rule with its products' names, which a merchant knows better than ids."""
+    names: dict[str, Any] = {}
+    for side in _PRODUCTS:
+        some_id = getattr(rule, side)
+        if some_id and (product := shop.product(some_id)):
+            names[side] = (
+                f"“{(product.variant(some_id) or product).name[:200] or some_id}”"
+            )
+    return str(replace(rule, **names)).replace("product “", "“")
+
+
+def change(visit: Visit) -> Response:
+    if visit.field("remove"):
+        visit.shop.remove_rule(visit.request.form.get("remove", 0, int))
+        return visit.go("/merchandising", "The rule is removed.")
+    return _add_rule(visit) if visit.field("action") else _tune(visit)
+
+
+def _add_rule(visit: Visit) -> Response:
+    shop = visit.shop
+    names = [one.name for one in fields(Rule) if one.name != "id"]
+    given: dict[str, Any] = {
+        name: visit.field(name) for name in names if visit.field(name)
+    }
+    for side in given.keys() & _PRODUCTS:
+        given[side] = _product_id(shop, given[side])
+    for side in given.keys() & {"starts", "ends"}:
+        given[side] = _midnight(shop, given[side], days_on=side == "ends")
+    rule = shop.add_rule(Rule(**given))
+    return visit.go("/merchandising", f"Added: {in_words(shop, rule)}.")
+
+
+def _product_id(shop: Shop, words: str) -> str:
+    if shop.product(words):
+        return words
+    with shop.store.read() as db:
+        found = catalogue.search(db, words)
+    found = [one for one in found if one.name.casefold() == words.casefold()] or found
+    if not found:
+        raise InputError(f"No product matches “{words}”.")
+    if len(found) > 1:
+        some = ", ".join(f"{one.name} ({one.id})" for one in found[:4])
+        raise InputError(
+            f"Several products match “{words}”, such as {some}. Give its id."
+        )
+    return found[0].id
+
+
+def _midnight(shop: Shop, text: str, days_on: int) -> datetime:
+    try:
+        day = date.fromisoformat(text) + timedelta(days_on)
+    except (ValueError, OverflowError):
+        raise InputError("Write a date as 2030-12-24.") from None
+    return datetime.combine(day, time(), ZoneInfo(shop.settings.timezone))
+
+
+def _tune(visit: Visit) -> Response:
+    shop, before = visit.shop, visit.shop.settings
+    shop.configure(
+        **{name: visit.field(name) for name in _TUNABLE if name in visit.request.form}
+    )
+    if all(getattr(before, name) == getattr(shop.settings, name) for name in _TRAINED):
+        return visit.go("/merchandising", "Saved. Shoppers see the change at once.")
+    try:
+        tasks.start(shop, "Training", ["train"])
+    except InputError:
+        return visit.go(
+            "/merchandising", "Saved. The weights apply from the next training."
+        )
+    return visit.go("/data", "Saved. The weights apply once this training is done.")

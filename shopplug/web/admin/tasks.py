@@ -1,0 +1,125 @@
+"""Heavy work, run as `shopplug` commands so that the serving worker stays light."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from queue import SimpleQueue
+from typing import NamedTuple
+
+from shopplug.errors import InputError, StoreError
+from shopplug.settings import HOUR
+from shopplug.shop import Shop
+from shopplug.store import notes
+from shopplug.store.leases import lease
+
+#: One task runs at a time in each lane. Counting has its own, to wait on no backtest.
+WORK, COUNTING = "task", "count"
+_LONGEST = 2 * HOUR
+_KEPT_OUTPUT = 20_000
+
+
+class Task(NamedTuple):
+    title: str
+    #: running, done or failed.
+    state: str
+    output: str
+    at: float
+
+
+def latest(shop: Shop, lane: str = WORK) -> Task | None:
+    task = _noted(shop, lane)
+    if task and task.state == "running":
+        with lease(shop.store, lane) as free:
+            # Read again, because it may have ended since.
+            if free and (task := _noted(shop, lane)) and task.state == "running":
+                return task._replace(
+                    state="failed", output="The server restarted. Try again."
+                )
+    return task
+
+
+def start(
+    shop: Shop,
+    title: str,
+    *commands: Sequence[str],
+    lane: str = WORK,
+    scratch: Path | None = None,
+) -> None:
+    """Run the commands until one fails, then delete the folder `scratch`."""
+    began: SimpleQueue[Exception | None] = SimpleQueue()
+
+    def run() -> None:
+        with ExitStack() as held:
+            if scratch:
+                held.callback(shutil.rmtree, scratch, ignore_errors=True)
+            try:
+                if not held.enter_context(lease(shop.store, lane)):
+                    raise InputError(
+                        "Another task is running. Try again when it is done."
+                    )
+                _note(shop, lane, title, "running")
+            except (InputError, StoreError) as error:
+                held.close()
+                began.put(error)
+                return
+            began.put(None)
+            _note(shop, lane, title, *_run(shop, commands))
+
+    threading.Thread(target=run, name=f"shopplug-{lane}", daemon=True).start()
+    if error := began.get():
+        raise error
+
+
+def _run(shop: Shop, commands: Sequence[Sequence[str]]) -> tuple[str, str]:
+    # Under uWSGI and mod_wsgi, sys.executable is the server rather than Python.
+    python = (
+        shutil.which("python", path=sysconfig.get_path("scripts")) or sys.executable
+    )
+    output = ""
+    for name, *arguments in commands:
+        command = [
+            python,
+            "-P",
+            "-Xutf8",
+            "-m",
+            "shopplug",
+            name,
+            "--db",
+            str(shop.path),
+        ]
+        try:
+            done = subprocess.run(
+                [*command, *arguments],
+                cwd=shop.path.parent,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_LONGEST,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return "failed", f"{output}{error}"
+        output += done.stdout
+        if done.returncode:
+            return "failed", output + (
+                done.stderr or "It was stopped, perhaps for want of memory."
+            )
+    return "done", output
+
+
+def _note(shop: Shop, lane: str, title: str, state: str, output: str = "") -> None:
+    with shop.store.write() as db:
+        notes.put(
+            db, lane, [title, state, output[-_KEPT_OUTPUT:].strip()], shop.clock()
+        )
+
+
+def _noted(shop: Shop, lane: str) -> Task | None:
+    with shop.store.read() as db:
+        note = notes.get(db, lane)
+    return Task._make([*note.value, note.at]) if note else None
