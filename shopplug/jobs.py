@@ -1,8 +1,10 @@
 """The shop's routine work, for one cron line or for `serve`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shopplug import reminders
 from shopplug.errors import StoreError
@@ -12,6 +14,9 @@ from shopplug.settings import DAY
 from shopplug.shop import Shop
 from shopplug.store import catalogue, changes, notes
 from shopplug.store.leases import lease
+
+if TYPE_CHECKING:
+    from shopplug.hooks.sync import Source
 
 #: A sync, a training or a pruning that failed waits this many seconds at most.
 RETRY = 15 * 60
@@ -33,20 +38,23 @@ class TickReport:
         return "\n".join(lines) or "Nothing is due."
 
 
-def tick(shop: Shop, *, send: Send | None = None) -> TickReport:
-    """Do whatever is due: sync, train, remind, prune. `send` is as for `remind`.
+def tick(
+    shop: Shop, *, send: Send | None = None, source: Source | None = None
+) -> TickReport:
+    """Do whatever is due: sync, train, remind, prune.
 
-    A job that fails is reported, and the others still run.
+    `send` is as for `remind`, and `source` as for `sync`. A job that fails is
+    reported, and the others still run.
     """
     with lease(shop.store, "tick") as held:
-        return _Tick(shop, send).run() if held else TickReport(busy=True)
+        return _Tick(shop, send, source).run() if held else TickReport(busy=True)
 
 
 class _Tick:
     """Each job gives what it did, which may be nothing, or None if it was not due."""
 
-    def __init__(self, shop: Shop, send: Send | None) -> None:
-        self.shop, self.send = shop, send
+    def __init__(self, shop: Shop, send: Send | None, source: Source | None) -> None:
+        self.shop, self.send, self.source = shop, send, source
         self.report = TickReport()
         note = self._note("tick")
         #: Each job's last real run, as kept in the note.
@@ -101,11 +109,12 @@ class _Tick:
 
     def sync(self) -> str | None:
         settings = self.shop.settings
-        if not (settings.sync_url and self._is_due("sync", settings.sync_every)):
+        wanted = settings.sync_url or self.source
+        if not (wanted and self._is_due("sync", settings.sync_every)):
             return None
         from shopplug.hooks.sync import sync
 
-        return str(sync(self.shop))
+        return str(sync(self.shop, source=self.source))
 
     def train(self) -> str | None:
         shop = self.shop

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,23 +24,30 @@ _LISTED = 1_000
     type=click.Path(file_okay=False, path_type=Path),
     help="Do a dry run, with its emails in this folder instead of a temporary one.",
 )
-def command(db: Path, dry_run: bool, previews: Path | None) -> None:
+@click.pass_obj
+def command(
+    host: dict[str, Any] | None, db: Path, dry_run: bool, previews: Path | None
+) -> None:
     """Email shoppers who left a basket and agreed to be reminded."""
     from shopplug.reminders import missing_settings, remind
 
-    shop = open_shop(db)
-    report = remind(shop, dry_run=dry_run or previews is not None, previews=previews)
+    shop, send = open_shop(db), (host or {}).get("send")
+    report = remind(
+        shop, send=send, dry_run=dry_run or previews is not None, previews=previews
+    )
     if report.previews is None:
         click.echo(str(report))
         return
     _list_baskets(shop, report.previews)
     click.echo(str(report))
-    if missing := missing_settings(shop):
+    if missing := missing_settings(shop, send=send):
         names = ", ".join(f"SHOPPLUG_{name}" for name in missing)
         click.echo(f"Nothing can be sent until these are set: {names}.")
 
 
 def _list_baskets(shop: Shop, folder: Path) -> None:
+    from babel.dates import format_timedelta
+
     from shopplug.reminders import survey
 
     # Most baskets have no address. The totals count them.
@@ -49,7 +56,7 @@ def _list_baskets(shop: Shop, folder: Path) -> None:
         (
             one.basket.id,
             one.email or one.basket.visitor,
-            f"{(shop.clock() - one.basket.updated_at) / 3600:.1f}h",
+            format_timedelta(int(shop.clock() - one.basket.updated_at), locale="en"),
             f"send step {one.step}" if one.due else f"skip: {one.why}",
             (folder / f"basket-{one.basket.id}.html").resolve().as_uri()
             if one.due

@@ -1,6 +1,7 @@
 """shopplug tick"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,11 +11,14 @@ from shopplug.cli.common import db_option, open_shop
 @click.command("tick")
 @db_option
 @click.option("--quiet", is_flag=True, help="Print failures only, for cron.")
-def command(db: Path, quiet: bool) -> None:
+@click.pass_obj
+def command(host: dict[str, Any] | None, db: Path, quiet: bool) -> None:
     """Do whatever is due: sync, train, remind, prune. Run it every few minutes."""
     from shopplug.jobs import tick
 
-    report = tick(open_shop(db))
+    # A host such as Django's manage.py lends its own mailer and catalogue.
+    host = host or {}
+    report = tick(open_shop(db), send=host.get("send"), source=host.get("source"))
     if not quiet:
         click.echo(str(report))
     if report.failed:

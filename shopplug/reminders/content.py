@@ -38,6 +38,10 @@ class Item:
         return self.chosen.available
 
     @property
+    def amount(self) -> Decimal | None:
+        return None if self.price is None else self.price * self.line.quantity
+
+    @property
     def name(self) -> str:
         """A variant may be named in full, or by no more than its size or colour."""
         whole, part = self.product.name, self.chosen.name
@@ -65,13 +69,8 @@ class Reminder:
     @property
     def total(self) -> Decimal | None:
         """Of what can still be bought. None unless every price is known."""
-        total = Decimal(0)
-        for item in self.items:
-            if item.available:
-                if item.price is None:
-                    return None
-                total += item.price * item.line.quantity
-        return total
+        amounts = [item.amount for item in self.items if item.available]
+        return None if None in amounts else sum(filter(None, amounts), Decimal(0))
 
 
 def reminder_for(shop: Shop, visitor: str | None) -> Reminder | None:

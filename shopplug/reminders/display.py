@@ -20,12 +20,12 @@ from jinja2 import (
 from shopplug.errors import SettingError
 from shopplug.phrases import LANGUAGES, phrases, reason
 from shopplug.product import Product
-from shopplug.reminders.content import SHOWN_LINES, Reminder, price_in
+from shopplug.reminders.content import Reminder, price_in
 from shopplug.settings import Settings
 from shopplug.widget.display import image_url, money, product_url
 
-#: Longer names are cut and longer URLs dropped, which keeps an email under 100 KB.
-MAX_NAME, MAX_URL = 100, 600
+#: Longer names are cut, and longer URLs dropped.
+MAX_NAME, MAX_URL = 100, 1_000
 
 
 class Card(NamedTuple):
@@ -39,6 +39,8 @@ class Card(NamedTuple):
 class Row(NamedTuple):
     card: Card
     quantity: int
+    #: The price times the quantity.
+    amount: str
     available: bool
     substitute: Card | None
 
@@ -82,7 +84,9 @@ def shop_name(settings: Settings) -> str:
     return settings.shop_name or sender or host.removeprefix("www.")
 
 
-def basket_values(settings: Settings, reminder: Reminder) -> dict[str, Any]:
+def basket_values(
+    settings: Settings, reminder: Reminder, shown: int | None = None
+) -> dict[str, Any]:
     """The frame, with the basket's rows and the cards of its complements."""
 
     def amount(price: Decimal | None) -> str:
@@ -103,10 +107,11 @@ def basket_values(settings: Settings, reminder: Reminder) -> dict[str, Any]:
         Row(
             card(item.chosen, item.name, item.price),
             item.line.quantity,
+            amount(item.amount),
             item.available,
             offer(item.substitute) if item.substitute else None,
         )
-        for item in items[:SHOWN_LINES]
+        for item in items[:shown]
     ]
     cards = [
         offer(

@@ -6,18 +6,22 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.header import Header
 from email.utils import format_datetime, formataddr, parseaddr
+from typing import Any
 
 import css_inline
 import idna
 
 from shopplug.errors import SettingError
-from shopplug.reminders.content import Reminder, reminder_of
-from shopplug.reminders.display import basket_values, render, shop_name
+from shopplug.reminders.content import SHOWN_LINES, Reminder, reminder_of
+from shopplug.reminders.display import basket_values, frame, render, shop_name
 from shopplug.reminders.due import Verdict, judge
 from shopplug.reminders.links import Links
+from shopplug.settings import Settings
 from shopplug.shop import Shop
 from shopplug.values import as_address
 
+#: Gmail hides what comes after about 100 KB, and the unsubscribe link with it.
+MAX_BYTES = 90_000
 _INLINER = css_inline.CSSInliner()
 
 
@@ -102,25 +106,26 @@ def compose(shop: Shop, links: Links, verdict: Verdict) -> Email | None:
     offered = (
         verdict.previous < min(settings.discount_step or last, last) <= verdict.step
     )
-    values = basket_values(settings, reminder)
+    words = frame(settings, reminder.locale)["words"]
     wording = "again" if verdict.previous else "first"
-    values |= {
+    values: dict[str, Any] = {
         "step": verdict.step,
-        "subject": " ".join(values["words"][f"email.subject_{wording}"].split()),
-        "heading": values["words"][f"email.heading_{wording}"],
+        "subject": " ".join(words[f"email.subject_{wording}"].split()),
+        "heading": words[f"email.heading_{wording}"],
         "discount_code": settings.discount_code if offered else "",
         "restore_url": links.restore(basket.id),
         "unsubscribe_url": links.unsubscribe(basket.address_key or "", reminder.locale),
         "postal_address": settings.postal_address,
     }
+    text, html = _bodies(settings, reminder, values)
     name, address = parseaddr(settings.mail_from)
     domain = address.rpartition("@")[2]
     return Email(
         to=verdict.email or "",
         sender=formataddr((" ".join((name or shop_name(settings)).split()), address)),
         subject=values["subject"],
-        text=render(settings, "reminder.txt", values),
-        html=_INLINER.inline(render(settings, "reminder.html", values)),
+        text=text,
+        html=html,
         headers={
             "Date": format_datetime(datetime.fromtimestamp(shop.clock(), UTC)),
             "Message-ID": f"<{secrets.token_hex(16)}@{domain}>",
@@ -134,3 +139,16 @@ def compose(shop: Shop, links: Links, verdict: Verdict) -> Email | None:
         unsubscribe_url=values["unsubscribe_url"],
         discount_code=values["discount_code"],
     )
+
+
+def _bodies(
+    settings: Settings, reminder: Reminder, values: dict[str, Any]
+) -> tuple[str, str]:
+    """Text and HTML, with fewer lines of the basket if all would be too large."""
+    for shown in (SHOWN_LINES, SHOWN_LINES // 2, 1):
+        values = values | basket_values(settings, reminder, shown)
+        text = render(settings, "reminder.txt", values)
+        html = _INLINER.inline(render(settings, "reminder.html", values))
+        if len(binascii.b2a_qp(f"{text}{html}".encode())) < MAX_BYTES:
+            break
+    return text, html

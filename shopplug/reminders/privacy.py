@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from shopplug.errors import InputError
@@ -28,15 +29,17 @@ def export_personal_data(
 def erase_personal_data(
     shop: Shop, *, email: str | None = None, visitor: Id | None = None
 ) -> int:
-    """Forget one address or visitor, and those linked to it; give the records touched.
+    """Forget an address and its visitors, or a visitor and the addresses they gave.
 
     Views and orders stay for training, tied to nobody. Of an address only a keyed
-    hash stays, so that its refusal is remembered.
+    hash stays, so that its refusal is remembered. Gives the records touched.
     """
     person = _person(shop, email, visitor)
     with shop.store.read() as db:
         names = [*person.visitors, *privacy.emails(db, person), *filter(None, [email])]
     count = privacy.erase(shop.store, person, names, shop.clock())
+    for key in person.keys:
+        (exports_folder(shop) / f"{key}.json").unlink(missing_ok=True)
     spool = shop.store.spool
     for name in spool.waiting(".failed"):
         text = (spool.folder / name).read_text("utf-8", "replace").lower()
@@ -49,10 +52,11 @@ def prune(shop: Shop) -> int:
     """Let go of what is older than KEEP_PERSONAL_DATA; give the records touched."""
     before, spool = shop.clock() - shop.settings.keep_personal_data, shop.store.spool
     spool.drain()
-    for name in spool.waiting(".failed") + spool.waiting(".draft"):
+    strays = spool.waiting(".failed") + spool.waiting(".draft")
+    for file in [*(spool.folder / n for n in strays), *exports_folder(shop).glob("*")]:
         with suppress(FileNotFoundError):
-            if (spool.folder / name).stat().st_mtime < before:
-                (spool.folder / name).unlink()
+            if file.stat().st_mtime < before:
+                file.unlink()
     return pruning.prune(shop.store, before, shop.clock())
 
 
@@ -67,6 +71,11 @@ def resubscribe(shop: Shop, email: str) -> bool:
     """Let an address consent again. False if it was not on the suppression list."""
     with shop.store.write(durable=True) as db:
         return addresses.unsuppress(db, addresses.address_key(db, _address(email)))
+
+
+def exports_folder(shop: Shop) -> Path:
+    """Where exports that a platform asked for wait, each named by its address's key."""
+    return Path(f"{shop.path}.exports")
 
 
 def _person(shop: Shop, email: str | None, visitor: Id | None) -> Person:

@@ -57,7 +57,8 @@ def suppress(db: Database, *, key: str, why: str, at: float) -> None:
 
 
 def unsuppress(db: Database, key: str) -> bool:
-    sql = "update addresses set suppressed = null where key = ? and suppressed not null"
+    sql = """update addresses set suppressed = null, consent = 0
+        where key = ? and suppressed not null"""
     return db.conn.execute(sql, (key,)).rowcount == 1
 
 

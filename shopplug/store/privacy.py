@@ -15,11 +15,11 @@ class Person(NamedTuple):
     #: Address keys.
     keys: list[str]
     visitors: list[str]
+    #: Picks their baskets and orders, given the keys and the visitors.
+    rows: str
 
 
 _KEY, _VISITOR = f"address_key in {JSON_LIST}", f"visitor in {JSON_LIST}"
-#: What a visitor did under another address may be another person's.
-_THEIRS = f"{_KEY} or ({_VISITOR} and address_key is null)"
 _PAIRS = """select {0} from visitors where {1} = ?1 union select {0} from baskets
     where {1} = ?1 union select {0} from orders where {1} = ?1"""
 _EXPORTS = {
@@ -33,13 +33,17 @@ _EXPORTS = {
 
 
 def by_address(db: Database, key: str) -> Person:
+    """What its visitors did under another address is left out: it may be another's."""
     rows = db.conn.execute(_PAIRS.format("visitor", "address_key"), (key,))
-    return Person([key], [visitor for (visitor,) in rows if visitor])
+    theirs = f"{_KEY} or ({_VISITOR} and address_key is null)"
+    return Person([key], [visitor for (visitor,) in rows if visitor], theirs)
 
 
 def by_visitor(db: Database, visitor: str) -> Person:
+    """Other visitors of the same address are left out: anyone can type an address."""
     rows = db.conn.execute(_PAIRS.format("address_key", "visitor"), (visitor,))
-    return Person([key for (key,) in rows if key], [visitor])
+    theirs = "visitor in (select value from json_each(?2))"
+    return Person([key for (key,) in rows if key], [visitor], theirs)
 
 
 def emails(db: Database, person: Person) -> list[str]:
@@ -55,18 +59,16 @@ def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
             where key in {JSON_LIST}""",
             [keys],
         ),
-        "visitors": (f"select visitor, at from visitors where {_KEY}", [keys]),
+        "visitors": (f"select visitor, at from visitors where {_VISITOR}", [visitors]),
         "reminders": (
             f"""select basket, step, at, state from reminders
-            where basket in (select id from baskets where {_THEIRS})""",
+            where basket in (select id from baskets where {person.rows})""",
             [keys, visitors],
         ),
     }
     for table, columns in _EXPORTS.items():
         addressed = table in ("baskets", "orders")
-        sql = (
-            f"select {columns} from {table} where {_THEIRS if addressed else _VISITOR}"
-        )
+        sql = f"select {columns} from {table} where {person.rows if addressed else _VISITOR}"
         queries[table] = (sql, [keys, visitors] if addressed else [visitors])
     return {
         kind: [_unpacked(row) for row in db.query(sql, values)]
@@ -101,18 +103,21 @@ def erase(store: Connections, person: Person, names: list[str], at: float) -> in
         count += sweep(UNLINK_EVENTS, _VISITOR, [visitors])
         for table in ("impressions", "clicks"):
             count += sweep(f"update {table} set visitor = null", _VISITOR, [visitors])
-    theirs, their_baskets = [keys, visitors], f"select id from baskets where {_THEIRS}"
+    theirs, their_baskets = (
+        [keys, visitors],
+        f"select id from baskets where {person.rows}",
+    )
     with store.write(durable=True) as db:
         for sql, values in (
             (
                 f"delete from reminders where basket in ({their_baskets})",
                 theirs,
             ),
-            (f"delete from baskets where {_THEIRS}", theirs),
+            (f"delete from baskets where {person.rows}", theirs),
             (f"update baskets set visitor = null where {_VISITOR}", [visitors]),
-            (f"{UNLINK_ORDERS} where {_THEIRS}", theirs),
+            (f"{UNLINK_ORDERS} where {person.rows}", theirs),
             (f"update orders set visitor = null where {_VISITOR}", [visitors]),
-            (f"delete from visitors where {_KEY} or {_VISITOR}", theirs),
+            (f"delete from visitors where {_VISITOR}", [visitors]),
         ):
             count += db.conn.execute(sql, values).rowcount
         db.conn.execute(
