@@ -46,7 +46,9 @@ def _mapping(
 )
 @click.option("--encoding", help="The text's encoding, if accents come out wrong.")
 @click.option("--sheet", help="The sheet of a workbook to read.")
-def command(files: tuple[Path, ...], db: Path, **options: object) -> None:
+def command(
+    files: tuple[Path, ...], db: Path, columns: dict[str, str], **options: object
+) -> None:
     """Import products, orders or events from files.
 
     Each file is recognised by its content: a Shopify or WooCommerce export, a Google
@@ -56,11 +58,17 @@ def command(files: tuple[Path, ...], db: Path, **options: object) -> None:
     from shopplug import importers, settings
 
     timezone = (open_shop(db).settings if db.exists() else settings.load({})).timezone
+    options |= {"columns": columns, "shared_columns": len(files) > 1}
     readings = []
     for path in files:
         if path.is_file() and path.stat().st_size > _LARGE:
             progress(f"Reading {printable(path.name)}")
         readings.append((path, importers.read_file(path, timezone=timezone, **options)))
+    for name, heading in columns.items():
+        if not any(name in reading.chosen for _, reading in readings):
+            raise click.ClickException(
+                f"No file has the column {heading!r} for {name}."
+            )
     shop = open_shop(db, create=True)
     # Catalogues go first, so that orders find their products.
     readings.sort(key=lambda one: (not one[1].products, not one[1].strays))

@@ -139,7 +139,7 @@ def _in_words(text: str, order: str | None) -> datetime:
     # To dateutil, GMT+1 is an hour behind.
     text = re.sub(r"(?:GMT|UTC) ?(?=[-+]\d)| \(.*\)$", " ", text)
     moment = parser.parse(
-        text, datetime(1, 1, 1), yearfirst=order == "ymd", tzinfos=_offset
+        text, default=datetime(1, 1, 1), yearfirst=order == "ymd", tzinfos=_offset
     )
     if moment.year == 1 or not re.search(r"\d{4}-\d\d-|[A-Za-z]{3}", text):
         raise ValueError(text)

@@ -11,7 +11,7 @@ from shopplug.importers import (
     unpacking,
     woocommerce_csv,
 )
-from shopplug.importers.headings import Columns, known_headings, listed
+from shopplug.importers.headings import Columns, known_headings, listed, simplified
 from shopplug.importers.reading import Options, Reading
 from shopplug.importers.table import Table
 from shopplug.importers.words import event_type
@@ -26,8 +26,13 @@ def read_bytes(data: bytes, options: Options) -> Reading:
     is_json = re.match(rb'\{\s*["}]|\[\s*[\[\]{"\d]', start)
     found = json_file.read(data) if is_json else _table(data, start, options)
     if isinstance(found, Table):
-        reading = _read_table(found, options)
-        reading.remark = found.remark
+        chosen = {
+            name: heading
+            for name, heading in (options.columns or {}).items()
+            if simplified(heading) in found.keys or not options.shared_columns
+        }
+        reading = _read_table(found, chosen, options)
+        reading.remark, reading.chosen = found.remark, chosen
     else:
         reading = found
     if is_json:
@@ -52,8 +57,7 @@ def _table(data: bytes, start: bytes, options: Options) -> Table:
     return delimited.read_table(data, known, options.encoding)
 
 
-def _read_table(table: Table, options: Options) -> Reading:
-    chosen = dict(options.columns or {})
+def _read_table(table: Table, chosen: dict[str, str], options: Options) -> Reading:
     if "name" in table.keys and {"lineitemname", "lineitemsku"} & set(table.keys):
         fixed = {"order_id": "name", "total": "total"}
         present = {name: key for name, key in fixed.items() if key in table.keys}

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from datetime import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -22,9 +23,19 @@ def read(table: Table, columns: Columns, options: Options, format: str) -> Readi
         columns.need("the time", "timestamp", "time", "order_id")
     else:
         columns.need("the order's number", "order_id", "session_id", "email")
+    usual = _usual_type(table, columns)
+    if usual == "view" and "type" not in columns:
+        format = "a log of views"
     reader = _Rows(table, columns, options, Reading(format))
-    reader.read()
+    reader.read(usual)
     return reader.reading
+
+
+def _usual_type(table: Table, columns: Columns) -> str:
+    """Without a type column, rows are purchases unless nothing speaks of a sale."""
+    sold = any(name in columns for name in ("order_id", "quantity", "status", "email"))
+    visited = re.search("session|visit", table.keys[columns["session_id"]])
+    return "view" if visited and not sold else "purchase"
 
 
 class _Rows:
@@ -54,14 +65,14 @@ class _Rows:
         # Lines repeat a great deal and cannot change, so orders share them.
         self.lines: dict[tuple[str, str, str, str], Line] = {}
 
-    def read(self) -> None:
+    def read(self, usual: str) -> None:
         reading, at = self.reading, self.at
         type_at, date_at, time_at = at["type"], at["timestamp"], at["time"]
         session_at, session_ids = at["session_id"], self.ids["session_id"]
         stamp, moment, session, visitor = "", None, "", None
         for line, cells in self.table.rows(reading):
             try:
-                kind = "purchase" if type_at == ABSENT else event_type(cells[type_at])
+                kind = usual if type_at == ABSENT else event_type(cells[type_at])
                 if kind is None or kind == "refund":
                     reason = (
                         "a return" if kind else "not a view, add, remove or purchase"
@@ -184,6 +195,10 @@ class _Rows:
             and at["order_id"] != ABSENT
         ):
             return self.latest
+        elif at["order_id"] != ABSENT and not (
+            cells[at["type"]] or cells[at["quantity"]]
+        ):
+            raise BadValueError("no order number, type or quantity")
         else:
             number = self._made_up_id(cells, moment, visitor or email.lower())
         self.latest = self.orders.get(number)

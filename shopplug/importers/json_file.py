@@ -1,4 +1,4 @@
-"""JSON saved from a platform: a REST reply, one object, or a webhook in its envelope."""
+"""A platform's JSON: a REST reply, one object, or a webhook in its envelope."""
 
 from html import unescape
 from typing import Any
@@ -64,11 +64,20 @@ def read(data: bytes) -> Reading | Table:
         return of_records([(n, _flat(item)) for n, item in enumerate(items, 1)])
     reading = Reading(f"{kind} in JSON" if kind else f"a {topic:.60} webhook")
     reading.rows = len(items)
+    owners: dict[str, str] = {}
     for number, item in enumerate(items, 1):
+        handle, own_id = text(item, "handle"), text(item, "id")
+        if handle and owners.setdefault(handle, own_id) != own_id:
+            # Its variants would claim the first product's ids, so they stay out.
+            reading.warnings.add(
+                "a handle repeats; the number is the id", number, handle
+            )
+            item = {**item, "handle": own_id, "variants": None}
         try:
             _add(reading, kind, number, item)
         except InputError as error:
             reading.reject(number, error)
+    reading.products = list({one.id: one for one in reading.products}.values())
     return reading
 
 

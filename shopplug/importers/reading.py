@@ -1,7 +1,7 @@
 """What a reader is told, and what it hands over: a file's contents and an account."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -23,6 +23,8 @@ class Options:
     expect: str | None = None
     #: Field name to the file's column heading.
     columns: Mapping[str, str] | None = None
+    #: For one of several files: a heading that it lacks is meant for another.
+    shared_columns: bool = False
     date_order: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -108,6 +110,8 @@ class Reading:
     #: Rows that were kept in part, or not as they stand.
     warnings: Findings = field(default_factory=Findings)
     faulty: int = 0
+    #: The fields of `Options.columns` that this file had a heading for.
+    chosen: Collection[str] = ()
     #: What the numbers in findings count: lines, or the items of a JSON list.
     unit: str = "line"
     #: A choice made for the whole file, which an option can change.

@@ -69,9 +69,8 @@ class ImportReport:
             lines.append(f"Withdrew {gone} known only from order lines.")
         for verb, findings in (("Skipped", self.skipped), ("Check", self.warnings)):
             for reason, finding in findings.items():
-                lines.append(
-                    f"{verb} {_counted(finding.count, 'row')}, {reason}: {finding.places(self.unit)}"
-                )
+                rows, where = _counted(finding.count, "row"), finding.places(self.unit)
+                lines.append(f"{verb} {rows}, {reason}: {where}")
         if self.unmatched_ids:
             lines.append(
                 f"No product matches {_counted(self.unmatched_ids, 'id')} in "

@@ -17,7 +17,7 @@ _NO_OPTIONS = "Default Title"
 
 
 def variant_key(handle: str, options: Iterable[str]) -> str:
-    """A variant's id in the product CSV, which has no other. JSON has it as an alias."""
+    """A variant's id in the product CSV, which has no other. An alias in JSON."""
     key = f"{handle}:{'/'.join(filter(None, options)) or _NO_OPTIONS}"
     return (
         key if len(key) <= MAX_ID_LENGTH else hashlib.sha256(key.encode()).hexdigest()

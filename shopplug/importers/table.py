@@ -93,7 +93,7 @@ class Table:
                     yield line, cells[index]
 
     def rows(self, reading: Reading) -> Iterator[Row]:
-        """The rows of data. Those left out, blank ones apart, are noted in `reading`."""
+        """The rows of data. Those left out, unless blank, are noted in `reading`."""
         header, named, top = self.header, len(self.header), self.line
         width = min(self._width, MAX_COLUMNS)
         held = None

@@ -1,4 +1,4 @@
-"""WooCommerce's product CSV. Its headings follow the site's language; its values do not."""
+"""WooCommerce's product CSV. Headings follow the site's language; values do not."""
 
 import re
 from collections.abc import Collection
@@ -27,7 +27,7 @@ _FROM_HEIGHT |= {"parent": 11, "upsells": 13, "cross_sells": 14}
 
 
 def recognises(table: Table, columns: Columns) -> bool:
-    """Also finds, by value and position, the columns of a language it has no words for."""
+    """Also finds the columns of an unknown language, by value and position."""
     kind, seen = _column_of(table, _TYPES), _column_of(table, _VISIBILITIES)
     typed = kind != ABSENT and (
         kind == columns["type"] or kind == columns["id"] + 1 == 1

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import orjson
 from sqlite_utils import Database
 
-from shopplug.product import Fields, Product, fold
+from shopplug.product import Fields, Product
 from shopplug.store import controls
+from shopplug.store.folding import ALIAS as ALIAS
+from shopplug.store.folding import MATCHED as MATCHED
+from shopplug.store.folding import refold
 from shopplug.store.sql import JSON_LIST, dumps
-
-# Who wins when two products claim one id. MATCHED is an order line's own word for it.
-OWN, VARIANT, ALIAS, MATCHED, PLACEHOLDER = range(5)
 
 
 class _Entry(NamedTuple):
@@ -101,7 +101,7 @@ def save(
                 families.add(product.id)
                 new += gone.rowcount
         changed += new
-    _refold(db, families, at)
+    refold(db, families, at)
     return changed
 
 
@@ -119,7 +119,7 @@ def withdraw(
                 (updated_at, entry_id),
             )
             families.add(stored.family)
-    _refold(db, families, at)
+    refold(db, families, at)
     return len(families)
 
 
@@ -145,7 +145,7 @@ def match(db: Database, matches: Sequence[tuple[str, str]], at: float) -> int:
             "insert or ignore into identifiers values (?, ?, ?, ?)",
             (some_id, MATCHED, product_id, product_id),
         )
-    _refold(db, replaced, at)
+    refold(db, replaced, at)
     controls.bump(db)
     return len(matches)
 
@@ -234,77 +234,3 @@ def _put(
         if db.conn.execute(sql, (family, product.id)).rowcount:
             families.add(product.id)
     return 1
-
-
-def _refold(db: Database, families: Collection[str], at: float) -> None:
-    if not families:
-        return
-    revision = controls.bump(db)
-    for family in sorted(families):
-        rows = db.conn.execute(
-            """select id, withdrawn, placeholder, fields from entries
-            where family = ? and not (placeholder and withdrawn)
-            order by withdrawn, rowid""",
-            (family,),
-        ).fetchall()
-        db.conn.execute(
-            "delete from identifiers where product_id = ? and rank != ?",
-            (family, MATCHED),
-        )
-        if not rows:
-            sql = "update products set listed = 0, eligible = 0, revision = ? where id = ?"
-            db.conn.execute(sql, (revision, family))
-            continue
-        guessed = all(placeholder for _, _, placeholder, _ in rows)
-        known = {(family, PLACEHOLDER if guessed else OWN, family)}
-        head, variants, claimed = None, [], set[str]()
-        for entry_id, withdrawn, placeholder, text in rows:
-            fields = orjson.loads(text)
-            aliases = fields.get("aliases", ())
-            if not withdrawn:
-                claimed.update(aliases)
-            elif entry_id in claimed and entry_id != family:
-                # The same variant is on sale under another id.
-                continue
-            else:
-                aliases = [one for one in aliases if one not in claimed]
-                fields |= {"available": False, "hidden": True, "aliases": aliases}
-            rank = PLACEHOLDER if placeholder else ALIAS
-            known.update((one, rank, entry_id) for one in aliases)
-            if entry_id != family:
-                variants.append(fields)
-                known.add((entry_id, PLACEHOLDER if placeholder else VARIANT, entry_id))
-            else:
-                head = fields
-        if head and "available" in head:
-            # A product that says it has no variants any more stands alone again.
-            gone = {entry_id for entry_id, withdrawn, *_ in rows if withdrawn}
-            if gone >= {variant["id"] for variant in variants}:
-                variants = []
-        db.conn.executemany(
-            "insert or replace into identifiers values (?, ?, ?, ?)",
-            [(*one, family) for one in known],
-        )
-        _list(db, fold(family, head, variants), revision, at)
-
-
-def _list(db: Database, product: Fields, revision: int, at: float) -> None:
-    texts = ("brand", "category", "subcategory", "name", "keywords")
-    db.conn.execute(
-        """insert into products values (
-            (select coalesce(max(number) + 1, 0) from products),
-            ?1, ?2, ?3, 1, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12
-        ) on conflict (id) do update set (revision, listed, eligible, price, brand,
-            category, subcategory, name, keywords, related, fields
-        ) = (?2, 1, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)""",
-        (
-            product["id"],
-            revision,
-            at,
-            bool(product.get("available", True) and not product.get("hidden")),
-            product.get("price"),
-            *(product.get(name, "") for name in texts),
-            dumps(product["related"]) if product.get("related") else None,
-            dumps(product),
-        ),
-    )
