@@ -112,10 +112,13 @@ def save(
         # Only so that the order can be credited to the visitor.
         _update(db, old.id, {"visitor": old.visitor or visitor})
         return
+    late = old and old.address_key and at < old.updated_at
+    if late and key != addresses.key_of(db, visitor):
+        # An address that was given since stands.
+        key = None
     given = {
         "visitor": visitor,
         "basket_id": basket_id,
-        "address_key": key,
         "locale": locale,
         "currency": currency,
         "recovery_url": recovery_url,
@@ -123,13 +126,16 @@ def save(
     # The shop's own word on a basket outranks a browser's, however late it comes.
     if old and (old.signed or browser) and at < _lines_at(old):
         gaps = {name: v for name, v in given.items() if v and not getattr(old, name)}
-        _update(db, old.id, {**gaps, "signed": old.signed or not browser})
+        signed = (
+            {} if browser else {"signed": True, "address_key": key or old.address_key}
+        )
+        _update(db, old.id, gaps | signed)
         return
     changes: dict[str, Any] = {name: value for name, value in given.items() if value}
     if old and old.visitor and browser:
         changes["visitor"] = old.visitor
-    if old and old.address_key and key and at < old.updated_at:
-        del changes["address_key"]
+    if key:
+        changes["address_key"] = key
     if lines is not None:
         changes["snapshot_at"] = at
     _write(db, old, at, lines, browser, changes)

@@ -68,7 +68,8 @@ def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
     }
     for table, columns in _EXPORTS.items():
         addressed = table in ("baskets", "orders")
-        sql = f"select {columns} from {table} where {person.rows if addressed else _VISITOR}"
+        where = person.rows if addressed else _VISITOR
+        sql = f"select {columns} from {table} where {where}"
         queries[table] = (sql, [keys, visitors] if addressed else [visitors])
     return {
         kind: [_unpacked(row) for row in db.query(sql, values)]

@@ -53,7 +53,8 @@ class Sweeper:
         def work(db: Database, keys: list[Any]) -> int:
             return db.conn.executemany(apply, [(k, *values) for (k,) in keys]).rowcount
 
-        count, after = 0, 0
+        count = 0
+        after: object = 0 if key == "rowid" else ""
         with self._store.read() as db:
             while keys := db.conn.execute(find, (after, *values)).fetchall():
                 count += self._store.paced(work, in_batches(keys, 200))

@@ -53,6 +53,15 @@ def test_an_answer_without_an_address_is_about_the_one_given_before(db):
     assert recipient(db) == (None, False, None)
 
 
+@pytest.mark.parametrize("arrival", list(permutations(range(3))))
+def test_a_basket_goes_to_the_address_that_was_given_last(db, arrival):
+    news = [{"email": "typo@example.com"}, {"email": ANN}, {"lines": [MUG]}]
+    for index in arrival:
+        baskets.save(db, at=index + 1, visitor="v", **news[index])
+    basket = baskets.current(db, "v")
+    assert (basket.address_key, basket.lines) == (addresses.address_key(db, ANN), [MUG])
+
+
 def test_an_unchanged_snapshot_does_not_reset_the_idle_clock(db):
     baskets.save(db, at=1, visitor="v", lines=[MUG, TEA])
     baskets.save(db, at=50, visitor="v", lines=[TEA, [*MUG[:3], "8.00"]])

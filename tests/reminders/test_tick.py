@@ -77,11 +77,11 @@ def test_one_tick_runs_at_a_time_and_a_kill_frees_the_lease(shop):
 
 
 def test_it_prunes(kitchen, clock):
-    leave(kitchen)
+    leave(kitchen, "-ann")
     tick(kitchen)
     clock.advance(days=181)
     assert "prune" in tick(kitchen).done
-    assert "ann@" not in "".join(kitchen.store.db.conn.iterdump())
+    assert "-ann" not in "".join(kitchen.store.db.conn.iterdump())
 
 
 def test_the_command_fails_when_mail_is_half_set_up(reopen, teashop):
