@@ -72,6 +72,10 @@ class Product:
         if type(self.variants) is not tuple:
             put(self, "variants", tuple(self.variants))
 
+    def revised(self, **changes: Any) -> Product:
+        """A copy with some fields changed, and still only the given ones to save."""
+        return Product(**{name: getattr(self, name) for name in self.given} | changes)
+
     def variant(self, some_id: str) -> Product | None:
         """The variant with this id, SKU or platform id."""
         for variant in self.variants:

@@ -105,7 +105,7 @@ class Shop:
         product is available and not hidden unless it says otherwise.
         """
         save = partial(entries.save, at=self.clock(), always=("available", "hidden"))
-        return self.store.paced(save, in_batches(_checked(products), 50))
+        return self.store.paced(save, entries.in_families(_checked(products)))
 
     def sync_products(self, products: Iterable[Product]) -> int:
         """Upsert the whole catalogue, and hide whatever is missing from it."""
@@ -116,6 +116,9 @@ class Shop:
                 "If that is meant, call withdraw_products."
             )
         changed = self.upsert_products(everything)
+        from shopplug.importers.matching import settle
+
+        settle(self.store, self.clock())
         with self.store.read() as db:
             missing = entries.missing_from(db, everything)
         return changed + self.withdraw_products(missing)

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -57,11 +58,20 @@ KITCHEN = [
 
 
 @pytest.fixture
-def kitchen(shop, clock):
-    """A trained shop of 14 products, where mug sells with tea and pot with strainer.
+def kitchen(shop, trained_kitchen):
+    """`shop`, trained on 14 products, where mug sells with tea and pot with strainer.
 
     The apron has the variants apron-s (SKU AP-S) and apron-l.
     """
+    trained_kitchen.store.db.conn.backup(shop.store.db.conn)
+    shutil.copy(trained_kitchen.model_path, shop.model_path)
+    return shop
+
+
+@pytest.fixture(scope="session")
+def trained_kitchen(tmp_path_factory):
+    clock = Clock()
+    shop = Shop(tmp_path_factory.mktemp("kitchen") / "shop.db", clock=clock)
     shop.upsert_products(
         Product(
             id, name, brand=brand, category=category, price=price, currency="EUR",

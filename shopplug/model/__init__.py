@@ -43,9 +43,12 @@ class Facts:
     tags: Ints
     #: The log of the price, or the shop's median where there is none.
     log_price: Floats
-    #: A code for the finest category, and how much each code leads on to each other.
-    aisle: Ints
-    aisle_lift: Floats
+    #: The place of the id in natural order. Products made together sit together.
+    serial: Floats
+    #: A row of codes for the finest category and one for the brand; and for each
+    #: row, how much each code leads on to each other.
+    ranges: Ints
+    range_lift: Floats
     #: How many orders and sessions have the product.
     orders: Floats
     sessions: Floats

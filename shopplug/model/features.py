@@ -15,7 +15,7 @@ CANDIDATES = 100
 #: In a visit, each earlier product counts this much of the one after it.
 _FADE = 0.6
 _TINY = np.float32(1e-6)
-_PAIRWISE = ("brand", "category", "subcategory", "price_gap", "dearer", "aisle")
+_PAIRWISE = ("brand", "category", "subcategory", "dearer", "price_gap", "serial", "category_lift", "brand_lift")
 _scratch = threading.local()
 
 
@@ -87,19 +87,23 @@ def features(facts: Facts, task: str, seeds: Sequence[int], found: Candidates) -
     best = total / total.max(1, keepdims=True, initial=_TINY)
 
     pairwise = np.empty((len(_PAIRWISE), len(numbers)), np.float32)
-    tags, aisles = facts.tags.take(numbers, 1), facts.aisle.take(numbers)
+    tags, serials = facts.tags.take(numbers, 1), facts.serial.take(numbers)
     if count == 1:
         seed = seeds[0]
         pairwise[:3] = tags == facts.tags[:, seed, None]
-        price, lift = facts.log_price[seed], facts.aisle_lift[facts.aisle[seed]]
+        price, apart = facts.log_price[seed], abs(serials - facts.serial[seed])
     else:
         own = np.array(seeds)
         pairwise[:3] = shares @ (tags[:, None] == facts.tags.take(own, 1)[..., None])
         price = shares.dot(facts.log_price.take(own))
-        lift = shares.dot(facts.aisle_lift.take(facts.aisle.take(own), 0))
-    gap = np.subtract(facts.log_price.take(numbers), price, out=pairwise[4])
-    np.abs(gap, out=pairwise[3])
-    lift.take(aisles, out=pairwise[5])
+        apart = abs(serials - facts.serial.take(own)[:, None]).min(0)
+    gap = np.subtract(facts.log_price.take(numbers), price, out=pairwise[3])
+    np.abs(gap, out=pairwise[4])
+    np.reciprocal(np.maximum(apart, 1), out=pairwise[5])
+    for row in (0, 1):
+        codes, lifts = facts.ranges[row], facts.range_lift[row]
+        lift = lifts[codes[seed]] if count == 1 else shares.dot(lifts.take(codes.take(own), 0))
+        pairwise[6 + row] = lift.take(codes.take(numbers))
 
     tables = (total, best) if task == "product" else (total, best, focus)
     return np.concatenate((*tables, facts.traits.take(numbers, 1), pairwise))

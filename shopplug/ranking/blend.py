@@ -86,7 +86,7 @@ def _scored(ask: Ask, model: ModelFile, seeds: list[int]) -> Iterator[Candidate]
         if learnt := model.about["copy_penalty"].get(purpose):
             return spread(ranked, [(model.facts.copies, learnt)])
     elif diversity:
-        brands, aisles = model.facts.tags[0], model.facts.aisle
+        brands, aisles = model.facts.tags[0], model.facts.ranges[0]
         alike = [(model.facts.copies, 4.0), (brands, 1.0), (aisles, 0.5)]
         return spread(ranked, [(codes, cost * diversity) for codes, cost in alike])
     return ranked

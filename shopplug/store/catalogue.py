@@ -31,11 +31,6 @@ def count(db: Database) -> int:
     return db.execute(sql).fetchone()[0]
 
 
-def placeholders(db: Database) -> list[Product]:
-    rows = db.execute("select fields from entries where placeholder and not withdrawn")
-    return [_product(text) for (text,) in rows]
-
-
 def by_number(db: Database, numbers: Sequence[int]) -> list[tuple[int, Product, int]]:
     """Each product with its number and the length of its stored text."""
     sql = f"select number, fields from products where number in {JSON_LIST}"

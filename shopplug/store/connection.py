@@ -32,6 +32,8 @@ class _Link:
         self.db = Database(self.conn, execute_plugins=False)
         self.patience = PATIENCE
         self.conn.execute("pragma synchronous = normal")
+        # An erased address must not linger in the file's free pages.
+        self.conn.execute("pragma secure_delete = on")
 
     def __del__(self) -> None:
         if hasattr(self, "conn"):

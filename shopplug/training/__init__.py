@@ -5,13 +5,12 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
-
-from shopplug.model import TASKS
-from shopplug.model.features import feature_names
 from shopplug.settings import Settings
-from shopplug.store import Store, model_file, notes
-from shopplug.training import associations, data, facts, neighbours, priors, sparse, text
+from shopplug.store import Store, changes, notes
+from shopplug.training import data
+from shopplug.training.trainer import Trainer
+
+_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -19,8 +18,25 @@ class TrainingReport:
     products: int
     orders: int
     sessions: int
-    seconds: float
+    #: For each task, how many held-out questions the blend's weights were fitted to.
+    tuned_on: dict[str, int]
+    #: The commonest ids in the history that match no product.
     unmatched: list[str]
+    seconds: float
+
+    def __str__(self) -> str:
+        lines = [
+            f"Trained on {self.products:,} products, {self.orders:,} orders and "
+            f"{self.sessions:,} sessions with views in {self.seconds:.1f} s."
+        ]
+        if tuned := [f"{task} {n:,}" for task, n in self.tuned_on.items() if n]:
+            lines.append(f"Tuned on this shop's latest choices: {', '.join(tuned)}.")
+        else:
+            lines.append("Too little history to tune on yet, so standard weights apply.")
+        if self.unmatched:
+            ids = ", ".join(map(repr, self.unmatched[:5]))
+            lines.append(f"Some ids in the history match no product, such as {ids}.")
+        return "\n".join(lines)
 
 
 def train(
@@ -32,19 +48,22 @@ def train(
     progress: Callable[[str], None] | None,
 ) -> TrainingReport:
     started = time.perf_counter()
+    say = progress or (lambda step: None)
+    say("Reading the catalogue and history")
     with store.read() as db:
+        learnt = changes.mark(db)
         products, history = data.load(db, now)
-    words = text.vectorise(products, settings)
-    tags = facts.tag_codes(products)
-    alike = text.nearest(words.vectors, facts.places(products, tags))
-    found = neighbours.neighbours(facts.facts(products, tags, history, text.near_copies(alike)), alike, history)
-    arrays = {t: priors.as_vector(priors.PRIORS[t], feature_names(found.facts, t)) for t in TASKS}
-    arrays |= {k: priors.as_vector(w, feature_names(found.facts, "basket")) for k, w in priors.KINDS.items()}
-    about = {**words.about, "fingerprint": products.fingerprint, "lsh": False, "copy_penalty": {}, "pairs": [],
-             "associations_from": "views" if len(history.visits) else "orders", "least_together": 1}
-    model_file.write(path, about, found.facts, {**arrays, "text_norms": words.text_norms, "tagged_norms": words.tagged_norms},
-        {"neighbours": found.stored(), "terms": words.postings(), "associations": associations.mine(history.orders)})
-    report = TrainingReport(len(products), len(history.orders), len(history.visits), time.perf_counter() - started, history.unmatched[:20])
+    say("Comparing product texts")
+    tuned = Trainer(products, settings).publish(path, history, lsh=lsh, progress=say)
+    report = TrainingReport(
+        len(products),
+        len(history.orders),
+        len(history.visits),
+        {task: one.examples for task, one in tuned.items()},
+        history.unmatched[:_LISTED],
+        time.perf_counter() - started,
+    )
     with store.write() as db:
         notes.put(db, "train", asdict(report), now)
+        notes.put(db, "learnt", learnt, now)
     return report

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from mlxtend.frequent_patterns import apriori
 
-from shopplug.model import MAX_ANTECEDENT
+from shopplug.model import BOUGHT, MAX_ANTECEDENT, NUMBER
 from shopplug.training import sparse
-from shopplug.training.data import Groups
+from shopplug.training.data import Groups, History
+from shopplug.training.neighbours import Neighbours
 from shopplug.training.sparse import Matrix
 
 #: The latest orders are mined, and of those only ordinary baskets.
@@ -19,6 +21,28 @@ _MAX_PAIRS, _MAX_PRODUCTS = 600, 400
 #: ...and until this many larger sets could be, which bounds tight clusters.
 _MAX_SETS = 20_000
 _MIN_CONFIDENCE = 0.05
+_BUSY = 5_000
+_MAX_BUNDLES, _BUNDLE_ORDERS, _BUNDLE_LIFT = 200, 3, 1.5
+
+
+def about(history: History, found: Neighbours) -> dict[str, Any]:
+    """Where equation 2 is read from, and the pairs most worth bundling."""
+    viewing = (history.visits.lengths > 1).sum() * 4 > (history.orders.lengths > 1).sum()
+    groups = history.visits if viewing else history.orders
+    seeds = np.arange(found.facts.size).repeat(np.diff(found.starts))
+    others, together = found.packed[:, NUMBER], found.packed[:, BOUGHT]
+    at = ((together >= _BUNDLE_ORDERS) & (seeds < others)).nonzero()[0]
+    first, second, together = seeds[at], others[at].astype(int), together[at]
+    chance = found.facts.orders[first] * found.facts.orders[second] / len(history.orders)
+    best = np.argsort(chance - together, kind="stable")[:_MAX_BUNDLES]
+    columns = first, second, together.astype(int), together / chance
+    pairs = zip(*(column[best].tolist() for column in columns), strict=True)
+    return {
+        "associations_from": "views" if viewing else "orders",
+        # In a busy shop, a pair seen once is chance.
+        "least_together": 1 if len(groups) < _BUSY else 2,
+        "pairs": [pair for pair in pairs if pair[3] >= _BUNDLE_LIFT],
+    }
 
 
 def mine(orders: Groups) -> Iterator[tuple[int, memoryview]]:

@@ -1,117 +1,122 @@
 """Tables of what shoppers buy and view together: a row for each seed product."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from shopplug.settings import DAY
 from shopplug.training import sparse
 from shopplug.training.data import Groups, History
+from shopplug.training.ease import ease
 from shopplug.training.sparse import Matrix
 
-#: EASE inverts a dense matrix, so it covers only this many of the busiest products.
-_EASE_PRODUCTS = 3_000
-_EASE_PENALTY = 1.0
+#: Days after which a group counts half: for the lasting tables, and for confidence.
+_LASTING, _FRESH = 90, 20
+#: Imagined groups with the seed alone, so that one of one is not certainty.
+_DAMPING = 2.0
+#: How many steps apart two views or two lines still count as close.
 _STEPS = 5
-HALF = 90
-SIZE = 0.5
-DAMP = 2.0
-
-
-def recency(groups: Groups, newest: float, half_life_days: float) -> Any:
-    """A heavy-tailed fade, so that an old order still counts where it is the only one."""
-    return 1 / (1 + (newest - groups.at) / (half_life_days * DAY))
 
 
 def counts(groups: Groups, most: int) -> Matrix:
     """How many groups have both products, leaving out what one browser alone says."""
-    both = sparse.off_diagonal(sparse.best_of_product(groups.matrix.T.tocsr(), groups.matrix, most + 1))
-    return _believed(both, groups, both.data)
-
-
-def _believed(table: Matrix, groups: Groups, times: Any) -> Matrix:
+    rows = groups.matrix
+    both = sparse.off_diagonal(sparse.best_of_product(rows.T.tocsr(), rows, most + 1))
     if groups.trusted.all():
-        return table
-    vouched = groups.matrix[groups.trusted]
-    lone = (times < 2).nonzero()[0]
-    keep = np.ones(table.nnz, bool)
-    keep[lone] = sparse.pair_products(vouched.T.tocsr(), sparse.rows_of(table)[lone], table.indices[lone]) > 0
-    return sparse.only(table, keep)
+        return both
+    keep = both.data >= 2
+    pairs = sparse.rows_of(both)[~keep], both.indices[~keep]
+    keep[~keep] = sparse.pair_products(rows[groups.trusted].T.tocsr(), *pairs) > 0
+    return sparse.only(both, keep)
 
 
-def tables(history: History, alike: Matrix, most: int) -> dict[str, Matrix]:
-    found: dict[str, Matrix] = {}
-    for name in ("orders", "visits", "baskets"):
-        groups: Groups = getattr(history, name)
-        if not (groups.lengths > 1).any():
+def tables(history: History, alike: Matrix, most: int) -> Iterator[tuple[str, Matrix]]:
+    """Each table that the history has data for, with its name."""
+    likest = sparse.best(alike, 16)
+    likest.data **= 2
+    for source in ("orders", "visits", "baskets"):
+        groups: Groups = getattr(history, source)
+        groups = groups.where(groups.lengths > 1)
+        if not len(groups):
             continue
-        own = _together(groups, history.newest, most, ease=name != "baskets")
-        if name == "visits":
-            own |= _steps(groups, history.newest, most)
-        share = own["confidence"]
-        near = sparse.best(share, 20)
-        own["onward"] = sparse.best_of_product(near, near, most // 2)
-        if alike.nnz and name != "baskets":
-            likest = sparse.best(alike, 16)
-            likest = sparse.with_data(likest, likest.data**2)
-            weights = sparse.scaled(likest, columns=np.sqrt(groups.matrix.getnnz(0)))
-            weights = sparse.scaled(weights, rows=1 / (sparse.row_sums(weights) + 0.5))
-            own["borrowed"] = sparse.best_of_product(weights, sparse.best(share, 40), most // 2)
-            own["lent"] = sparse.best_of_product(near, likest, most // 2)
-        found |= {f"{name}.{kind}": sparse.off_diagonal(table) for kind, table in own.items()}
-    return found
+        found = dict(_direct(source, groups, history.newest, most))
+        if not groups.trusted.all():
+            believed = counts(groups, 2 * most).sign()
+            found = {kind: Matrix(t.multiply(believed)) for kind, t in found.items()}
+        if source != "baskets":
+            found |= _indirect(found, groups, likest, most)
+        for kind, table in found.items():
+            yield f"{source}.{kind}", table
 
 
-def _together(groups: Groups, newest: float, most: int, ease: bool) -> dict[str, Matrix]:
+def _recency(groups: Groups, newest: float, days: float) -> Any:
+    # A heavy tail, so that an old order still counts where it is the only one.
+    return (1 / (1 + (newest - groups.at) / (days * DAY))).astype(np.float32)
+
+
+def _direct(
+    source: str, groups: Groups, newest: float, most: int
+) -> Iterator[tuple[str, Matrix]]:
     rows = groups.matrix
     by_product = rows.T.tocsr()
-    weights = recency(groups, newest, HALF) / np.maximum(groups.lengths - 1, 1) ** SIZE
-    weighted = sparse.scaled(by_product, columns=weights)
-    multi = groups.lengths > 1
-    own = weighted @ multi.astype("f") + DAMP * weights[multi].mean()
-    shares = sparse.scaled(weighted, rows=1 / own)
-    found = {
-        "confidence": sparse.off_diagonal(sparse.best_of_product(shares, rows, most + 1)),
-        "cosine": sparse.best_of_product(sparse.scaled(weighted, rows=own**-0.5), sparse.scaled(rows, columns=own**-0.5), most + 1),
-    }
-    if ease:
-        found["ease"] = _ease(weighted, rows, own, weights[multi].mean(), most)
-    return found
+
+    def weighted(days: float, size_power: float) -> tuple[Matrix, Any, float]:
+        # Two products say more about each other in a small basket than in a large.
+        weights = _recency(groups, newest, days) / (groups.lengths - 1) ** size_power
+        unit = float(weights.mean())
+        own = by_product @ weights + _DAMPING * unit
+        return sparse.scaled(by_product, columns=weights), own, unit
+
+    def top(left: Matrix, right: Matrix) -> Matrix:
+        return sparse.off_diagonal(sparse.best_of_product(left, right, most + 1))
+
+    fresh, own, _ = weighted(_FRESH, FS)
+    yield "confidence", top(sparse.scaled(fresh, rows=1 / own), rows)
+    lasting, own, unit = weighted(_LASTING, 0.5)
+    root = own**-0.5
+    yield "cosine", top(sparse.scaled(lasting, rows=root), sparse.scaled(rows, columns=root))
+    if source == "baskets":
+        return
+    yield "ease", ease(lasting, rows, own, unit, most)
+
+    following, later = _steps(groups, _recency(groups, newest, _LASTING))
+    previous = Matrix((following + later).T)
+    # Lines of an order are mostly listed as they were added, but in no telling direction.
+    moves = {"around": following + later + previous}
+    if source == "visits":
+        moves |= {"next": following, "later": later, "previous": previous}
+    for kind, table in moves.items():
+        shares = sparse.scaled(table, rows=1 / (sparse.row_sums(table) + _DAMPING))
+        yield kind, sparse.best(shares, most)
+FS = 0.75
 
 
-def _ease(weighted: Matrix, rows: Matrix, own: Any, unit: float, most: int) -> Matrix:
-    """Steck's closed form: how much each product predicts another, all else known."""
-    busiest = np.sort(np.argsort(-own, kind="stable")[: min(_EASE_PRODUCTS, (own > own.min()).sum() + 1)])
-    size = len(busiest)
-    gram = (weighted[busiest] @ rows[:, busiest]).toarray()
-    gram[np.diag_indices(size)] = own[busiest] * (1 + EB) + EA * unit
-    factor, _ = lapack.spotrf(gram.T, overwrite_a=True)
-    inverse, _ = lapack.spotri(factor, overwrite_c=True)
-    diagonal = inverse.diagonal().copy()
-    effects = (inverse + inverse.T) / -diagonal
-    most = min(most, size)
-    columns = np.argpartition(effects, -most, axis=1)[:, -most:]
-    values = np.take_along_axis(effects, columns, 1).ravel()
-    found = Matrix((values, (busiest.repeat(most), busiest[columns].ravel())), (len(own), len(own)))
-    return sparse.only(found, found.data > 1e-4)
-EA, EB = 50, 0.5
-
-
-def _steps(visits: Groups, newest: float, most: int) -> dict[str, Matrix]:
-    """Where visitors go from a product, and where they came from."""
-    lengths = np.diff(visits.starts)
-    visit = np.arange(len(visits), dtype=np.int32).repeat(lengths)
-    fade = recency(visits, newest, HALF).astype(np.float32)
-    shape = (visits.size, visits.size)
-    gaps = []
+def _steps(groups: Groups, fade: Any) -> tuple[Matrix, Matrix]:
+    """Moves from each product to the very next, and to the few after that."""
+    group = np.arange(len(groups), dtype=np.int32).repeat(np.diff(groups.starts))
+    shape, by_gap = (groups.size, groups.size), []
     for gap in range(1, _STEPS + 1):
-        at = (visit[:-gap] == visit[gap:]).nonzero()[0]
-        moves = (visits.products[at], visits.products[at + gap])
-        gaps.append(sparse.off_diagonal(Matrix((fade[visit[at]] / gap, moves), shape)))
-    later = sum(gaps[2:], gaps[1])
-    found = {"next": gaps[0], "later": later, "previous": (gaps[0] + later).T.tocsr()}
+        origins, targets = groups.products[:-gap], groups.products[gap:]
+        moved = (group[:-gap] == group[gap:]) & (origins != targets)
+        weights = fade[group[gap:][moved]] / gap
+        by_gap.append(Matrix((weights, (origins[moved], targets[moved])), shape))
+    return by_gap[0], sum(by_gap[2:], by_gap[1])
+
+
+def _indirect(
+    direct: dict[str, Matrix], groups: Groups, likest: Matrix, most: int
+) -> dict[str, Matrix]:
+    """Evidence at one remove, which is all that a rarely sold product has."""
+    share = sparse.best(direct["confidence"], 30)
+    near = sparse.best(direct["around"], 20)
+    chains = {"onward": (near, near)}
+    if likest.nnz:
+        lenders = sparse.scaled(likest, columns=np.sqrt(groups.matrix.getnnz(0)))
+        lenders = sparse.scaled(lenders, rows=1 / (sparse.row_sums(lenders) + 0.5))
+        # What goes with products like the seed; and products like what goes with it.
+        chains |= {"borrowed": (lenders, share), "lent": (share, likest)}
     return {
-        name: sparse.best(sparse.scaled(moves, rows=1 / (sparse.row_sums(moves) + DAMP)), most)
-        for name, moves in found.items()
+        kind: sparse.off_diagonal(sparse.best_of_product(first, second, most // 2))
+        for kind, (first, second) in chains.items()
     }

@@ -20,6 +20,7 @@ from shopplug.store import catalogue, controls, events, orders
 
 _VIEW, _ADD, _PURCHASE = range(3)
 _UNKNOWN, _NOBODY = -1, -1
+_LONG_SESSION, _CRAWL = 50, 400
 
 
 @dataclass
@@ -78,6 +79,11 @@ class Groups:
     def lengths(self) -> Ints:
         """How many different products each group has."""
         return np.diff(self.matrix.indptr)
+
+    @cached_property
+    def believed(self) -> Mask:
+        """Products that more than a single browser speaks for."""
+        return self.matrix.T @ (1 + self.trusted.astype(np.float32)) >= 2
 
     def without_giants(self) -> Groups:
         """Without wholesale orders and crawls, which tie everything to everything."""
@@ -166,7 +172,7 @@ def _history(db: Database, size: int, now: float) -> History:
     live = known[known["live"]]
     known = known.drop(live.index[live.duplicated(["visitor", "type", "product"])])
     views = _in_sessions(known[known["type"] == _VIEW])
-    views = pd.concat([views, _anonymous_views(anonymous, len(views))])
+    views = pd.concat([views, _anonymous_views(anonymous, len(known))])
     adds = known[known["type"] == _ADD]
     if len(adds):
         adds = pd.concat([adds, bought[bought["visitor"] != _NOBODY]])
@@ -204,7 +210,11 @@ def _in_sessions(steps: pd.DataFrame) -> pd.DataFrame:
     steps = steps[["at", "visitor", "product", "live"]]
     steps = steps.iloc[np.lexsort((steps["at"], steps["visitor"]))]
     begins = (steps["visitor"].diff() != 0) | (steps["at"].diff() > SESSION_GAP)
-    return steps.assign(group=begins.cumsum() - 1)
+    session = begins.to_numpy().cumsum() - 1
+    place = np.arange(len(steps)) - begins.to_numpy().nonzero()[0][session]
+    # A long session counts as several, and an endless one is a crawler's.
+    steps = steps.assign(group=(place % _LONG_SESSION == 0).cumsum() - 1)
+    return steps[np.bincount(session)[session] <= _CRAWL]
 
 
 def _anonymous_views(anonymous: pd.DataFrame, first_group: int) -> pd.DataFrame:

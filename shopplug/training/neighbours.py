@@ -36,7 +36,7 @@ def neighbours(facts: Facts, alike: Matrix, history: History) -> Neighbours:
     size = facts.size
     most = int(np.clip(_MAX_PAIRS // max(size, 1), 44, MOST))
     bought, viewed = (behaviour.counts(g, most) for g in (history.orders, history.visits))
-    tables = {"text": alike, **behaviour.tables(history, alike, most)}
+    tables = {"text": alike, **dict(behaviour.tables(history, alike, most))}
 
     affinity = alike
     if len(tables) > 1:

@@ -1,4 +1,8 @@
-"""The weights that a shop starts with, and those of the fixed kinds of panel."""
+"""The weights that a shop starts with, and those of the fixed kinds of panel.
+
+They are rounded from fits across several public shops, keeping only what all
+agreed on. docs/how-it-works.md says what each feature is.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,25 +10,97 @@ import numpy as np
 
 from shopplug.model import Floats
 
-_COMMON = {
-    "text.sum": 2.0,
-    "text.best": 1.0,
-    "orders.confidence.sum": 2.0,
-    "orders.cosine.sum": 2.0,
-    "orders.ease.sum": 2.0,
-    "orders.borrowed.sum": 2.0,
-    "orders.weeks": 0.3,
-    "visits.confidence.sum": 2.0,
-    "visits.next.sum": 2.0,
-    "visits.weeks": 0.3,
+COPY_PENALTY = 0.3
+
+_ANY_TASK = {
+    "text.sum": 0.6,
+    "text.best": 0.2,
+    "brand": 0.2,
+    "serial": 0.6,
+    "category_lift": 0.6,
+    "brand_lift": 0.4,
 }
-PRIORS = {"product": _COMMON, "visit": _COMMON, "basket": _COMMON}
+_ORDERS = {
+    "orders.confidence.sum": 0.5,
+    "orders.cosine.sum": 1.0,
+    "orders.cosine.best": 0.2,
+    "orders.ease.sum": 1.2,
+    "orders.around.sum": 1.0,
+    "orders.onward.best": 0.4,
+    "orders.borrowed.best": 0.7,
+    "orders.lent.sum": 0.4,
+    "orders.days": 0.15,
+    "orders.weeks": 0.15,
+    "orders.months": 0.1,
+}
+_VISITS = {
+    "visits.cosine.sum": 0.6,
+    "visits.cosine.best": 0.3,
+    "visits.around.best": 0.6,
+    "visits.next.sum": 1.5,
+    "visits.next.best": 0.6,
+    "visits.later.sum": 1.0,
+    "visits.later.best": 0.5,
+    "visits.previous.sum": 0.7,
+    "visits.previous.best": 0.2,
+    "visits.onward.sum": 1.2,
+    "visits.onward.best": 0.8,
+    "visits.borrowed.best": 0.2,
+    "visits.days": 0.1,
+    "visits.weeks": 0.05,
+}
+_LAST_VIEW = {
+    "text.focus": 0.3,
+    "orders.cosine.focus": 0.5,
+    "visits.cosine.focus": 0.3,
+    "visits.next.focus": 1.8,
+    "visits.later.focus": 1.2,
+    "visits.previous.focus": 0.6,
+    "visits.onward.focus": 2.5,
+}
+_WHOLE_BASKET = {
+    "orders.cosine.sum": 0.6,
+    "orders.cosine.focus": 0.8,
+    "orders.ease.sum": 1.5,
+    "orders.ease.focus": 1.5,
+    "orders.around.best": 0.4,
+    "baskets.confidence.sum": 0.5,
+    "baskets.cosine.sum": 1.0,
+    "category": -0.3,
+    "subcategory": -0.4,
+}
+_SIMILAR = {
+    "text.sum": 8.0,
+    "visits.cosine.sum": 3.0,
+    "visits.around.sum": 1.0,
+    "category": 1.0,
+    "subcategory": 0.5,
+    "orders.months": 0.03,
+    "visits.months": 0.03,
+}
+#: Fixed kinds, over the basket's features. `bought_together` is added to its weights.
 KINDS = {
-    "similar": {"text.sum": 6.0, "visits.cosine.sum": 3.0, "category": 0.5, "subcategory": 0.5},
-    "replacement": {"text.sum": 6.0, "visits.cosine.sum": 3.0, "category": 0.5, "subcategory": 0.5, "price_gap": -1.0},
-    "bought_together": _COMMON,
+    "similar": _SIMILAR,
+    "replacement": {**_SIMILAR, "price_gap": -1.5},
+    "bought_together": {"orders.confidence.sum": 4.0, "category": -0.3, "subcategory": -0.5},
 }
+#: Added to the weight of text while nothing else is known; it fades with the history.
+_COLD_TEXT = 8.0
 
 
-def as_vector(weights: Mapping[str, float], names: Sequence[str]) -> Floats:
+def vector(weights: Mapping[str, float], names: Sequence[str]) -> Floats:
     return np.array([weights.get(name, 0) for name in names], np.float32)
+
+
+def prior(task: str, names: Sequence[str], groups: int) -> Floats:
+    """`groups` is the number of orders and visits with more than one product."""
+    orders, visits = vector(_ORDERS, names), vector(_VISITS, names)
+    weights = vector(_ANY_TASK, names)
+    weights[names.index("text.sum")] += _COLD_TEXT / (1 + groups)
+    if task == "basket":
+        return weights + orders + vector(_WHOLE_BASKET, names) + 0.3 * visits
+    # What is viewed next is told best by views, where the shop has them.
+    orders *= 0.5 if "visits.next.sum" in names else 1
+    if task == "visit":
+        return weights + orders + 0.7 * visits + vector(_LAST_VIEW, names)
+    return weights + orders + visits

@@ -1,0 +1,38 @@
+"""EASE (Steck, 2019): how much each product predicts another, all else being known."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from shopplug.training import sparse
+from shopplug.training.sparse import Matrix
+
+#: It inverts a dense matrix, so it covers only this many of the busiest products.
+_MAX_PRODUCTS = 2_500
+#: The ridge: so many groups' worth, plus a share of each product's own weight.
+_RIDGE, _RIDGE_SHARE = 50, 0.5
+
+
+def ease(by_product: Matrix, rows: Matrix, own: Any, unit: float, most: int) -> Matrix:
+    """`by_product @ rows` is the weighted co-occurrence, and `own` its diagonal.
+
+    `unit` is the weight of an ordinary group.
+    """
+    # Of a product seen once or twice, the other tables say all there is.
+    size = min(_MAX_PRODUCTS, int((np.diff(by_product.indptr) > 2).sum()))
+    if size < 2:
+        return Matrix((len(own), len(own)), dtype=np.float32)
+    busiest = np.sort(np.argsort(-own, kind="stable")[:size])
+    gram = (by_product[busiest] @ rows[:, busiest]).toarray()
+    gram[np.diag_indices(size)] = own[busiest] * (1 + _RIDGE_SHARE) + _RIDGE * unit
+    factor, _ = lapack.spotrf(gram.T, overwrite_a=True)
+    upper, _ = lapack.spotri(factor, overwrite_c=True)
+    effects = np.add(upper.T, upper, order="C")
+    effects /= -upper.diagonal()
+    most = min(most, size)
+    columns = np.argpartition(effects, -most, axis=1)[:, -most:]
+    values = np.take_along_axis(effects, columns, 1).ravel()
+    cells = busiest.repeat(most), busiest[columns].ravel()
+    found = Matrix((values, cells), (len(own), len(own)))
+    return sparse.only(found, found.data > 1e-4)

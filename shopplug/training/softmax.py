@@ -1,0 +1,62 @@
+"""Fit a linear softmax over each question's candidates, pulled towards a prior."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shopplug.model import Floats, Ints
+
+_ROUNDS = 8
+
+
+class Examples(NamedTuple):
+    #: A row for each feature, and a column for each candidate of each question.
+    features: Floats
+    #: The column where each question's candidates start, and that of its answer.
+    starts: Ints
+    answers: Ints
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts, append=self.features.shape[1])
+
+
+def _chances(examples: Examples, weights: Floats) -> Floats:
+    scores, lengths = weights.astype(np.float32) @ examples.features, examples.lengths
+    odds = np.exp(scores - np.maximum.reduceat(scores, examples.starts).repeat(lengths))
+    return odds / np.add.reduceat(odds, examples.starts).repeat(lengths)
+
+
+def fit(examples: Examples, prior: Floats, pull: float) -> Floats:
+    """The likeliest weights, by Newton's method.
+
+    `pull` holds each weight to the prior, per standard deviation of its feature.
+    It stays the same as questions pile up, so evidence takes over smoothly.
+    """
+    features, starts, answers = examples
+    stiffness = pull * (features[:, ::7].var(1) + 1e-3)
+    observed = features[:, answers].sum(1)
+
+    def cost(weights: Floats) -> tuple[float, Floats]:
+        chances = _chances(examples, weights)
+        misfit = -np.log(chances[answers] + 1e-30).sum(dtype=float)
+        return misfit + stiffness @ (weights - prior) ** 2 / 2, chances
+
+    weights = prior.astype(float)
+    lowest, chances = cost(weights)
+    for _ in range(_ROUNDS):
+        weighed = features * chances
+        expected = np.add.reduceat(weighed, starts, axis=1)
+        slope = expected.sum(1) - observed + stiffness * (weights - prior)
+        curvature = (weighed @ features.T - expected @ expected.T).astype(float)
+        step = np.linalg.solve(curvature + np.diag(stiffness), slope)
+        for share in (1, 0.5, 0.2, 0.05):
+            tried, chances = cost(weights - share * step)
+            if tried < lowest:
+                break
+        else:
+            break
+        weights, lowest = weights - share * step, tried
+        if slope @ step < 5:
+            break
+    return weights.astype(np.float32)

@@ -1,0 +1,119 @@
+"""Learn the blend's weights: hide the latest history, and predict it from the rest."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from shopplug.model import TASKS, Facts, Floats, Ints
+from shopplug.model.diversity import spread
+from shopplug.model.features import candidates, feature_names, features
+from shopplug.training import priors, softmax
+from shopplug.training.cases import Case, cases
+from shopplug.training.data import History
+from shopplug.training.neighbours import Neighbours
+
+#: Questions put for each task, and the most answered ones that are fitted.
+_MAX_CASES, _MAX_EXAMPLES = 5_000, 2_500
+_HELD_OUT_SHARE, _MAX_FOLDS = 0.1, 4
+#: Further folds are taken while they cost no more than so many pairs of products.
+_FOLD_BUDGET = 12_000_000
+#: How firmly weights are held to the prior: about this many questions' worth.
+_PULL = 60
+_PENALTIES = (priors.COPY_PENALTY, priors.COPY_PENALTY / 3, 0.0)
+_PANEL = 8
+
+
+class Tuned(NamedTuple):
+    weights: Floats
+    #: What a near-copy of a better card loses from its score.
+    copy_penalty: float
+    examples: int
+
+
+class _Example(NamedTuple):
+    features: Floats
+    numbers: Ints
+    answer: int
+
+
+def tune(
+    final: Facts, history: History, build: Callable[[History], Neighbours]
+) -> dict[str, Tuned]:
+    """For each task. `build` makes the neighbours that a shorter history would give."""
+    names = {task: feature_names(final, task) for task in TASKS}
+    examples: dict[str, list[_Example]] = {task: [] for task in TASKS}
+    for until, since in pairwise([np.inf, *_cuts(history)]):
+        asked = cases(history, since, until, _MAX_CASES)
+        room = {t: _MAX_EXAMPLES - len(examples[t]) for t in TASKS if asked[t]}
+        if not any(room.values()):
+            continue
+        earlier = build(history.before(since))
+        for task, most in room.items():
+            examples[task] += islice(_answered(earlier, task, asked[task], names[task]), most)
+    groups = int(sum((g.lengths > 1).sum() for g in (history.orders, history.visits)))
+    return {
+        task: _fitted(examples[task], priors.prior(task, names[task], groups), final)
+        for task in TASKS
+    }
+
+
+def _cuts(history: History) -> list[float]:
+    """Moments that part off ever earlier stretches. Thin data affords more of them."""
+    sources = [g.where(g.lengths > 1) for g in (history.orders, history.visits)]
+    work = sum(int((g.lengths.astype(int) ** 2).sum()) + 100 * g.size for g in sources)
+    folds = int(np.clip(_FOLD_BUDGET // max(work, 1), 1, _MAX_FOLDS))
+    # Orders are the scarcer, so they set the stretch wherever they have enough to say.
+    times = sources[0].at if len(sources[0]) * 10 > len(sources[1]) else sources[1].at
+    if len(sources[1]) and len(times):
+        times = times[times >= sources[1].at[0]] if (times >= sources[1].at[0]).any() else times
+    stretch = min(int(len(times) * _HELD_OUT_SHARE), _MAX_CASES)
+    return [times[-stretch * (fold + 1)] for fold in range(folds) if stretch]
+
+
+def _answered(
+    model: Neighbours, task: str, asked: list[Case], names: list[str]
+) -> Iterator[_Example]:
+    """The questions whose answer is among the candidates; the rest teach nothing."""
+    facts, allowed = model.facts, np.ones(model.facts.size, bool)
+    own = feature_names(facts, task)
+    for seeds, target in asked:
+        found = candidates(facts, task, seeds, model.rows(seeds), allowed)
+        if target not in (numbers := found.numbers.tolist()):
+            continue
+        values = features(facts, task, seeds, found)
+        if own != names:
+            # The shorter history lacks some table or trait.
+            values, known = np.zeros((len(names), len(numbers)), np.float32), values
+            values[[names.index(name) for name in own]] = known
+        yield _Example(values, found.numbers, numbers.index(target))
+
+
+def _fitted(examples: list[_Example], prior: Floats, facts: Facts) -> Tuned:
+    if not examples:
+        return Tuned(prior, priors.COPY_PENALTY, 0)
+    starts = np.cumsum([0, *(len(one.numbers) for one in examples[:-1])])
+    stacked = softmax.Examples(
+        np.concatenate([one.features for one in examples], 1),
+        starts,
+        starts + [one.answer for one in examples],
+    )
+    weights = softmax.fit(stacked, prior, _PULL)
+    return Tuned(weights, _copy_penalty(examples, weights, facts.copies), len(examples))
+
+
+def _copy_penalty(examples: list[_Example], weights: Floats, copies: Ints) -> float:
+    """The firmest penalty that these shoppers' choices do not argue against."""
+    hits = np.zeros(len(_PENALTIES))
+    for values, numbers, answer in examples:
+        scores = weights.dot(values)
+        order = (-scores).argsort()[: 3 * _PANEL]
+        top = numbers.take(order)
+        if len(set(copies.take(top[:_PANEL]).tolist())) == min(_PANEL, len(top)):
+            continue
+        ranked = list(zip(top.tolist(), scores.take(order).tolist(), repeat(None)))
+        for at, penalty in enumerate(_PENALTIES):
+            panel = islice(spread(ranked, [(copies, penalty)]), _PANEL)
+            hits[at] += numbers[answer] in [number for number, _, _ in panel]
+    return _PENALTIES[int((hits >= hits.max() - 1).argmax())]
