@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from shopplug.history import Line, as_lines
-from shopplug.hooks.salvage import Salvage, as_consent, line_as_json
+from shopplug.hooks.salvage import Salvage, as_consent
+from shopplug.hooks.wire import line_as_json
 from shopplug.values import Amount, Id, as_id
 from shopplug.widget import Panel
 from shopplug.widget.page import current_page

@@ -10,9 +10,15 @@ from shopplug.store import notes
 log = logging.getLogger("shopplug")
 
 
-def report_failure(shop: Shop, kind: str, error: Exception) -> None:
-    """Log a failure, and count it for `doctor` if anything can still be written."""
+def log_failure(kind: str, error: Exception) -> None:
     expected = isinstance(error, ShopPlugError)
     log.error("%s failed: %s", kind, error, exc_info=None if expected else error)
+
+
+def report_failure(shop: Shop, kind: str, error: Exception) -> None:
+    """Log a failure, and count it for `doctor` if anything can still be written."""
+    log_failure(kind, error)
     with suppress(Exception):
-        shop.store.soon(notes.count_failure, kind=kind, message=str(error), at=shop.clock())
+        shop.store.soon(
+            notes.count_failure, kind=kind, message=str(error), at=shop.clock()
+        )

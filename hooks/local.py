@@ -5,7 +5,7 @@ from typing import Any
 from shopplug.history import Line, Order
 from shopplug.hooks.calls import Call, HookCalls
 from shopplug.hooks.guard import report_failure
-from shopplug.hooks.salvage import line_from_json
+from shopplug.hooks.wire import line_from_json
 from shopplug.shop import Shop
 from shopplug.store import activity, baskets, events, orders
 from shopplug.store.spool import Write
@@ -108,7 +108,7 @@ class Hooks(HookCalls):
         return tuple(Line(*line) for line in lines)
 
     def _offer(self, ask: Ask, call: Call) -> Panel:
-        ask = ask._replace(n=int(call.get("n", 8)))
+        ask = ask._replace(n=call.get("n", 8))
         return self.builder.panel(ask, call.get("visitor"))
 
 

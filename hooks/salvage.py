@@ -6,10 +6,9 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any, TypeVar
 
-import orjson
-
 from shopplug.errors import InputError
 from shopplug.history import MAX_LINES, Line
+from shopplug.hooks.wire import amount_as_json, line_as_json
 from shopplug.recommendation import MAX_CARDS
 from shopplug.values import MAX_ID_LENGTH, as_address, as_amount, as_id, as_optional_id
 from shopplug.widget.panel import OnFailure
@@ -59,7 +58,7 @@ class Salvage:
 
     def amount(self, value: Any) -> str | None:
         amount = self._try(lambda: as_amount(value, "An amount"))
-        return None if amount is None else str(amount)
+        return amount_as_json(amount)
 
     def address(self, value: Any) -> str | None:
         return self._try(lambda: as_address(value))
@@ -118,26 +117,3 @@ class Salvage:
 def as_consent(value: object) -> bool | None:
     """A form's "on" is consent; its "false", like any other text, is not."""
     return None if value is None else str(value).lower() in ("true", "1", "on", "yes")
-
-
-def line_as_json(line: Line) -> dict[str, Any]:
-    found: dict[str, Any] = {"product": line.product_id, "quantity": line.quantity}
-    if line.variant is not None:
-        found["variant"] = line.variant
-    if line.price is not None:
-        found["price"] = str(line.price)
-    if line.options:
-        found["options"] = dict(line.options)
-    return orjson.loads(
-        orjson.dumps(found, default=str, option=orjson.OPT_NON_STR_KEYS)
-    )
-
-
-def line_from_json(line: Mapping[str, Any]) -> Line:
-    return Line(
-        line["product"],
-        line.get("quantity", 1),
-        line.get("variant"),
-        line.get("price"),
-        line.get("options") or {},
-    )

@@ -55,13 +55,17 @@ class Panel(Sequence[Recommendation]):
         layout: str = "grid",
         locale: str | None = None,
         nonce: str | None = None,
+        counted: bool = True,
     ) -> Markup:
-        """The panel's HTML. `nonce` is for a Content-Security-Policy that needs one."""
+        """The panel's HTML. `nonce` is for a Content-Security-Policy that needs one.
+
+        The first rendering is an impression, unless `counted` is false.
+        """
         try:
             key = (Look(title, layout, locale).checked(), nonce and str(nonce))
             if key not in self._rendered:
                 page, cards = current_page(), self._cards
-                counts = not (self._rendered or (page and page.automated))
+                counts = counted and not (self._rendered or (page and page.automated))
                 self._rendered[key] = Markup(self._draw(*key, counts))
                 if page:
                     page.shown += [card.product.id for card in cards]

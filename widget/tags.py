@@ -1,6 +1,7 @@
 """The template tags, free of any template language: Jinja and Django both call these."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import Any
 
 from markupsafe import Markup
@@ -16,6 +17,18 @@ Basket = Iterable[Id | Line]
 _FROM_PAGE = object()
 
 
+def _guarded(tag: Callable[..., str]) -> Callable[..., Markup]:
+    @wraps(tag)
+    def guarded(self: "Tags", *given: Any, **options: Any) -> Markup:
+        try:
+            return Markup(tag(self, *given, **options))
+        except Exception as error:
+            self._builder.on_failure("tag", error)
+            return Markup()
+
+    return guarded
+
+
 class Tags:
     """Each tag takes the options of `_render`, gives HTML, and never raises."""
 
@@ -24,26 +37,23 @@ class Tags:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
 
-    def panel(self, product: Id | None = None, n: int = 8, **options: Any) -> Markup:
+    @_guarded
+    def panel(self, product: Id | None = None, n: int = 8, **options: Any) -> str:
         """For a product page or, without a product, for any other page."""
-        return self._guarded({"product": product, "n": n, **options})
+        return self._render(product=product, n=n, **options)
 
-    def basket_panel(self, basket: Basket = (), n: int = 8, **options: Any) -> Markup:
-        return self._guarded({"basket": basket or (), "n": n, **options})
+    @_guarded
+    def basket_panel(self, basket: Basket = (), n: int = 8, **options: Any) -> str:
+        return self._render(basket=basket or (), n=n, **options)
 
-    def replacement_panel(self, product: Id, n: int = 8, **options: Any) -> Markup:
+    @_guarded
+    def replacement_panel(self, product: Id, n: int = 8, **options: Any) -> str:
         """Substitutes for a product that was removed or has sold out."""
-        return self.panel(product, n, **{"kind": "replacement", **options})
+        return self._render(product=product, n=n, kind="replacement", **options)
 
-    def checkout_panel(self, basket: Basket = (), n: int = 8, **options: Any) -> Markup:
-        return self.basket_panel(basket, n, **{"placement": "checkout", **options})
-
-    def _guarded(self, options: dict[str, Any]) -> Markup:
-        try:
-            return Markup(self._render(**options))
-        except Exception as error:
-            self._builder.on_failure("tag", error)
-            return Markup()
+    @_guarded
+    def checkout_panel(self, basket: Basket = (), n: int = 8, **options: Any) -> str:
+        return self._render(basket=basket or (), n=n, placement="checkout", **options)
 
     def _render(
         self,

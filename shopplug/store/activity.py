@@ -34,6 +34,7 @@ def snapshot(
     visitor: str | None,
     basket_id: str | None,
     lines: Lines,
+    senders: dict[str, int | None] | None = None,
     **details: Any,
 ) -> None:
     """Store a whole basket. Whatever came or went since the last one is an event."""
@@ -49,7 +50,13 @@ def snapshot(
     if visitor and len(changes) <= _MAX_CHANGES:
         for type, one in changes:
             events.record(
-                db, at=at, visitor=visitor, type=type, product_id=one, origin=origin
+                db,
+                at=at,
+                visitor=visitor,
+                type=type,
+                product_id=one,
+                origin=origin,
+                sender=(senders or {}).get(one),
             )
 
 
@@ -124,9 +131,15 @@ def beacon(
         elif type == "basket":
             if owner:
                 lines = [_line(line) for line in report["lines"]]
-                token = report.get("basket_id")
+                senders = {line["product"]: line["sender"] for line in report["lines"]}
                 snapshot(
-                    db, at=at, visitor=owner, basket_id=token, lines=lines, browser=True
+                    db,
+                    at=at,
+                    visitor=owner,
+                    basket_id=report.get("basket_id"),
+                    senders=senders,
+                    lines=lines,
+                    browser=True,
                 )
         else:
             new = events.record(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sqlite_utils import Database
 
@@ -85,26 +86,45 @@ def add_imported(db: Database, stretch: Sequence[Event]) -> int:
         )
     )
     if stored:
-        surplus = []
-        for event in stretch:
-            if stored[event]:
-                stored[event] -= 1
-            else:
-                surplus.append(event)
-        stretch = surplus
+        stretch = [event for event in stretch if not _take(stored, event)]
+    if stored and stretch:
+        # Erasure renames a visitor, so such a row may stand for anybody's event.
+        unlinked = Counter(
+            (at, type, product_id)
+            for at, visitor, type, product_id in stored.elements()
+            if visitor and visitor.startswith("unlinked:")
+        )
+        stretch = [
+            e for e in stretch if not _take(unlinked, (e.at, e.type, e.product_id))
+        ]
     sql = "insert into events (at, visitor, type, product_id) values (?, ?, ?, ?)"
     db.conn.executemany(sql, stretch)
     return len(stretch)
+
+
+def _take(rows: Counter[Any], row: tuple[Any, ...]) -> bool:
+    if not rows[row]:
+        return False
+    rows[row] -= 1
+    return True
 
 
 Row = tuple[float, str | None, str, str, bool, str | None, int | None]
 
 
 def everything(db: Database) -> Iterator[list[Row]]:
-    """(at, visitor, type, product id, live, previous, sender) in stored order."""
+    """(at, visitor, type, product id, live, previous, sender) in stored order.
+
+    A browser can make up any number of visitor ids, so of those that one sender
+    reported for a product, only the last is given.
+    """
     rows = db.conn.execute(
         """select at, visitor, type, product_id, origin is not null, previous, sender
-        from events where type != 'remove'"""
+        from events where type != 'remove'
+        and (origin is not 'browser' or visitor is null or sender is null or rowid in (
+            select max(rowid) from events
+            where origin is not null and visitor is not null and origin = 'browser'
+            group by type, product_id, sender))"""
     )
     while chunk := rows.fetchmany(20_000):
         yield chunk

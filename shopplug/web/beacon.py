@@ -1,10 +1,12 @@
 """What browsers report: views, basket changes, impressions and clicks, and no more."""
 
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 from werkzeug import Request, Response
 
+from shopplug.errors import SettingError
+from shopplug.settings import DAY
 from shopplug.store import activity, controls
 from shopplug.web.browsers import cors_headers, is_automated
 from shopplug.web.limits import Crowd, RateLimit, client_address, is_shared, read_body
@@ -19,7 +21,7 @@ PER_ADDRESS = 3_000
 PER_SHARED_ADDRESS = 300_000
 #: New visitors an hour from one address. Any more are recorded as anonymous.
 VISITORS_PER_ADDRESS = 20
-_SENDER_BITS = 12
+_SENDERS = 2**12
 
 Report = dict[str, Any]
 
@@ -32,6 +34,14 @@ class _Gate:
         self.crowd = Crowd(VISITORS_PER_ADDRESS)
         with site.shop.store.read() as db:
             self.salt = controls.salt(db)
+        self._hooks, self._warnings = site.hooks, RateLimit(1, DAY)
+
+    def warn_of_proxy(self) -> None:
+        if self._warnings.allows("proxy"):
+            advice = (
+                "All visitors seem to have one address. Set PROXIES, most likely to 1."
+            )
+            self._hooks.failed("Telling visitors apart", SettingError(advice))
 
 
 def receive(site: Site, request: Request) -> Response:
@@ -50,6 +60,8 @@ def receive(site: Site, request: Request) -> Response:
     shared = is_shared(address)
     limit = gate.shared_addresses if shared else gate.addresses
     limit.check(address)
+    if shared and not settings.proxies and "HTTP_X_FORWARDED_FOR" in request.environ:
+        gate.warn_of_proxy()
     batch = parse("Batch", read_body(request, MAX_BODY))
     limit.check(address, len(batch["events"]) - 1)
 
@@ -63,8 +75,10 @@ def receive(site: Site, request: Request) -> Response:
         if not shared and not gate.crowd.admits(address, who):
             visitor = ticket = None
 
-    usable = (_usable(site, one, address, gate.salt) for one in batch["events"])
-    if reports := [report for report in usable if report]:
+    # Behind an undeclared proxy, ids tell people apart and the address does not.
+    sender = None if shared and who else _few_bits(gate.salt, address)
+    batch_of = _Batch(site, gate.salt, sender, bool(visitor or ticket))
+    if reports := list(filter(None, map(batch_of.usable, batch["events"]))):
         shop.store.soon(
             activity.beacon,
             at=shop.clock(),
@@ -77,32 +91,43 @@ def receive(site: Site, request: Request) -> Response:
     return Response(None, 204, headers, content_type="text/plain")
 
 
-def _usable(site: Site, report: Report, address: str, salt: bytes) -> Report | None:
-    """A report with its products named by id, and nothing left of URLs or the address."""
-    if report["type"] == "basket":
-        # Only Shopify's cart token is too long to guess.
-        if site.shop.settings.platform != "shopify":
-            report.pop("basket_id", None)
-    elif report["type"] in ("view", "add", "remove"):
-        hints, referrer = report.pop("hints", ()), report.pop("referrer", None)
-        product = report["product"] = report.get("product") or site.locator.find(hints)
-        if not product:
+class _Batch(NamedTuple):
+    site: Site
+    salt: bytes
+    #: The address, cut to a few bits that a million IPv4 addresses share, so that
+    #: no number of events gives it away.
+    address: int | None
+    named: bool
+
+    def usable(self, report: Report) -> Report | None:
+        """A report with its products named by id, and nothing left of any URL."""
+        if report["type"] == "basket":
+            # Only Shopify's cart token is too long to guess.
+            if self.site.shop.settings.platform != "shopify":
+                report.pop("basket_id", None)
+            for line in report["lines"]:
+                line["sender"] = self._sender(None, line["product"])
+        elif report["type"] in ("view", "add", "remove"):
+            find = self.site.locator.find
+            hints, referrer = report.pop("hints", ()), report.pop("referrer", None)
+            if not (product := report.get("product") or find(hints)):
+                return None
+            previous = report.get("previous") or (referrer and find([referrer]))
+            previous = previous if previous and previous != product else None
+            sender = self._sender(None if self.named else previous, product)
+            report.update(product=product, previous=previous, sender=sender)
+        return report
+
+    def _sender(self, previous: str | None, product: str) -> int | None:
+        """Tells apart those who made one step, and differs from one step to the next."""
+        if self.address is None:
             return None
-        previous = report.get("previous") or (
-            referrer and site.locator.find([referrer])
-        )
-        report["previous"] = previous if previous and previous != product else None
-        report["sender"] = _sender(salt, address, report["previous"], product)
-    return report
+        return _few_bits(self.salt, f"{self.address}\n{previous}\n{product}")
 
 
-def _sender(salt: bytes, address: str, previous: str | None, product: str) -> int:
-    """Tells apart those who made one step. It differs for each step, so it follows
-    nobody, and some million addresses share each value, so it names nobody."""
-    step = f"{address}\n{previous}\n{product}".encode()
-    return int.from_bytes(blake2b(step, key=salt, digest_size=2).digest()) >> (
-        16 - _SENDER_BITS
-    )
+def _few_bits(salt: bytes, text: str) -> int:
+    digest = blake2b(text.encode(), key=salt, digest_size=2).digest()
+    return int.from_bytes(digest) % _SENDERS
 
 
 ROUTES = [Route("/events", ("POST", "OPTIONS"), receive)]

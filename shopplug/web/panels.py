@@ -14,20 +14,17 @@ from shopplug.web import queries
 from shopplug.web.browsers import cors_headers
 from shopplug.web.site import Route, Site
 from shopplug.widget import markup
-from shopplug.widget.ask import Ask, Look
+from shopplug.widget.ask import Look
 from shopplug.widget.builder import look_in
 from shopplug.widget.cache import Fragments
 
 MAX_TITLE = 200
 
-# `no-cache` lets a change of stock or price show on the very next request.
-_SHARED = ("Cache-Control", "no-cache")
-_PERSONAL = ("Cache-Control", "private, no-store")
 _HTML = "text/html; charset=utf-8"
 
 
 def panel(site: Site, request: Request) -> Response:
-    shop, builder = site.shop, site.hooks.builder
+    shop = site.shop
     version = shop.ranker.version()
     fragments: Fragments[bytes] | None = site.state.get(__name__)
     if fragments is None or fragments.version != version:
@@ -35,23 +32,24 @@ def panel(site: Site, request: Request) -> Response:
     headers = cors_headers(request.environ, shop.settings)
     query, visitor = request.query_string, queries.visitor_of(site, request)
     if visitor or b"viewed=" in query:
-        ask = queries.ask_of(site, request)
-        if site.visitor:
-            ask = builder.with_visit(ask, visitor)
-        body = _html(site, request, ask, builder.arm(visitor))
-        return Response(body, 200, [*headers, _PERSONAL], content_type=_HTML)
+        headers.append(queries.caching(True))
+        return Response(_html(site, request, visitor), 200, headers, content_type=_HTML)
     key = (query, request.root_path)
     if (body := fragments.get(key)) is None:
-        body = _html(site, request, queries.ask_of(site, request), None)
+        body = _html(site, request, None)
         fragments.put(key, body, len(body) + len(query) + 200)
-    return Response(body, 200, [*headers, _SHARED], content_type=_HTML)
+    headers.append(queries.caching(False))
+    return Response(body, 200, headers, content_type=_HTML)
 
 
-def _html(site: Site, request: Request, ask: Ask, arm: str | None) -> bytes:
+def _html(site: Site, request: Request, visitor: str | None) -> bytes:
+    ask, arm = queries.ask_of(site, request, visitor), site.hooks.builder.arm(visitor)
     get = request.args.get
     if len(get("title", "")) > MAX_TITLE:
         raise BadRequest(f"A title may have at most {MAX_TITLE} characters.")
-    look = Look(get("title"), get("layout", "grid"), get("locale", "")[:35]).checked()
+    look = Look(
+        get("title"), get("layout", "grid"), queries.locale_of(request)
+    ).checked()
     cards, settings = site.hooks.builder.cards(ask, arm), site.shop.settings
     try:
         html = markup.section(

@@ -18,7 +18,7 @@ MAX_IDS = 200
 WIDGET_VISITOR = re.compile(r"sp_[0-9a-f]{32}")
 
 
-def ask_of(site: Site, request: Request) -> Ask:
+def ask_of(site: Site, request: Request, visitor: str | None) -> Ask:
     if len(request.query_string) > MAX_QUERY:
         raise RequestURITooLarge(f"A query may have at most {MAX_QUERY:,} bytes.")
     get = request.args.get
@@ -30,10 +30,10 @@ def ask_of(site: Site, request: Request) -> Ask:
             raise BadRequest(f"{name} must be one of: {', '.join(choices)}.")
     product, total = get("product"), as_amount(get("total"), "total")
     has_basket = "basket" in request.args
-    return Ask(
+    ask = Ask(
         as_id(product) if product else site.locator.find(_several(request, "hint")),
         tuple(map(Line, _several(request, "basket"))) if has_basket else None,
-        _several(request, "viewed"),
+        tuple(filter(None, (_id(site, one) for one in _several(request, "viewed")))),
         int(count),
         get("kind", "auto"),
         None,
@@ -41,6 +41,21 @@ def ask_of(site: Site, request: Request) -> Ask:
         get("placement"),
         None if total is None else str(total),
     )
+    return site.hooks.builder.with_visit(ask, visitor) if site.visitor else ask
+
+
+def locale_of(request: Request) -> str:
+    return request.args.get("locale", "")[:35]
+
+
+def caching(personal: bool) -> tuple[str, str]:
+    # `no-cache` lets a change of stock or price show on the very next request.
+    return "Cache-Control", "private, no-store" if personal else "no-cache"
+
+
+def _id(site: Site, given: str) -> str | None:
+    """A page that names no product is remembered by its address."""
+    return site.locator.find([given]) if "://" in given else given
 
 
 def _several(request: Request, name: str) -> tuple[str, ...]:

@@ -1,0 +1,51 @@
+"""Runs `shopplug tick` about once a minute, for as long as `shopplug serve` lives.
+
+Each tick is a process of its own, at low priority, so that training neither slows
+panels nor keeps its memory.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+EVERY = 60.0
+#: Seconds that a tick is given to finish what it is doing, such as sending one email.
+_GRACE = 3.0
+
+
+def main(db: str) -> None:
+    stopping = threading.Event()
+    for name in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(name, lambda *_: stopping.set())
+
+    def outlive_nobody() -> None:
+        # The pipe ends with the server, even one that was killed outright.
+        os.read(0, 1)
+        stopping.set()
+
+    threading.Thread(target=outlive_nobody, daemon=True).start()
+    if sys.platform != "win32":
+        os.nice(10)
+    priority = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
+    command = [sys.executable, "-m", "shopplug", "tick", "--db", db]
+    while not stopping.is_set():
+        tick = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            creationflags=priority,
+        )
+        while tick.poll() is None and not stopping.wait(0.2):
+            pass
+        with suppress(subprocess.TimeoutExpired):
+            tick.wait(_GRACE)
+        tick.terminate()
+        tick.wait()
+        stopping.wait(EVERY)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

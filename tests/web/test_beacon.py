@@ -1,0 +1,220 @@
+"""POST /events: what a browser may report, and what it may not."""
+
+import io
+import re
+
+import pytest
+from serving import ANN, BOB, app, beacon, client, ids, rows  # noqa: F401
+
+from shopplug import Event
+from shopplug.hooks import Hooks
+from shopplug.store import baskets, events
+from shopplug.web import beacon as endpoint
+
+# ruff: noqa: F811
+
+VIEW = {"type": "view", "product": "mug"}
+CLICK = {"type": "click", "placement": "product", "product": "tea", "source": "similar"}
+PUBLIC = "203.0.113.9"
+
+
+def dump(shop):
+    return "\n".join(shop.store.db.conn.iterdump())
+
+
+def test_an_anonymous_step_is_kept_without_its_address_or_urls(client, kitchen):
+    step = {
+        "type": "view",
+        "hints": ["AP-S"],
+        "referrer": "https://shop.example/p/pot?q=me",
+    }
+    assert beacon(client, step, address=PUBLIC).status_code == 204
+    [(visitor, product, previous, sender)] = rows(
+        kitchen, "events", "visitor, product_id, previous, sender"
+    )
+    assert (visitor, product, previous) == (None, "apron", "pot")
+    assert 0 <= sender < 4096
+    assert PUBLIC not in dump(kitchen)
+    assert "q=me" not in dump(kitchen)
+
+
+def test_a_page_about_no_product_records_no_view(client, kitchen):
+    beacon(client, {"type": "view", "hints": ["https://shop.example/about"]})
+    assert rows(kitchen, "events") == []
+
+
+@pytest.mark.parametrize("hooked", [None, "ann", ANN])
+@pytest.mark.parametrize("named", [{}, {"visitor": ANN}])
+def test_hook_plus_beacon_count_once_and_a_cached_page_still_counts(
+    client, kitchen, hooked, named
+):
+    Hooks(kitchen).on_product_page(hooked, "mug")
+    beacon(client, VIEW, **named)
+    assert len(rows(kitchen, "events")) == 1
+    beacon(client, VIEW, **named)
+    assert len(rows(kitchen, "events")) == 2
+
+
+def test_another_visitors_view_is_no_echo(client, kitchen):
+    Hooks(kitchen).on_product_page(ANN, "mug")
+    beacon(client, VIEW, visitor=BOB)
+    assert rows(kitchen, "events", "visitor") == [(ANN,), (BOB,)]
+
+
+def test_a_ticket_ties_a_click_to_the_visitor_without_naming_them(
+    client, kitchen, clock
+):
+    html = str(Hooks(kitchen).on_product_page("session-key", "mug"))
+    assert "session-key" not in html
+    ticket = re.search('ticket="(.*?)"', html)[1]
+    beacon(client, CLICK, ticket=ticket)
+    beacon(client, CLICK, ticket=ticket[:-24] + "0" * 24)
+    clock.advance(days=2)
+    beacon(client, CLICK, ticket=ticket)
+    assert rows(kitchen, "clicks", "visitor") == [("session-key",), (None,), (None,)]
+
+
+def test_global_privacy_control_drops_the_identifier(client, kitchen):
+    beacon(client, VIEW, visitor=ANN, headers={"Sec-GPC": "1"})
+    assert rows(kitchen, "events", "visitor") == [(None,)]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"User-Agent": "Mozilla/5.0 (compatible; Googlebot/2.1)"},
+        {"User-Agent": "Mozilla/5.0 (compatible; Baiduspider/2.0)"},
+        {"Sec-Purpose": "prefetch;prerender"},
+    ],
+)
+def test_crawlers_and_prefetches_make_no_baskets_and_teach_nothing(
+    client, kitchen, headers
+):
+    before = dump(kitchen)
+    add = {"type": "add", "product": "mug"}
+    assert beacon(client, VIEW, add, visitor=ANN, headers=headers).status_code == 204
+    assert dump(kitchen) == before
+
+
+@pytest.mark.parametrize("disguise", ["anonymous", "one id", "many ids"])
+def test_one_visitor_cannot_push_a_product_into_a_panel(
+    client, kitchen, clock, disguise
+):
+    target = ids(kitchen.recommend("mug", 13))[-1]
+    pushed = {"type": "view", "product": target, "previous": "mug"}
+    basket = {"type": "basket", "lines": [{"product": "mug"}, {"product": target}]}
+    for n in range(100):
+        clock.advance(hours=1)
+        named = {"anonymous": {}, "one id": {"visitor": ANN}}.get(
+            disguise, {"visitor": f"sp_{n:032x}"}
+        )
+        assert (
+            beacon(client, VIEW, pushed, basket, address=PUBLIC, **named).status_code
+            == 204
+        )
+    kitchen.train()
+    assert target not in ids(kitchen.recommend("mug"))
+
+
+def test_many_peoples_anonymous_steps_do_teach(client, kitchen, clock):
+    target = ids(kitchen.recommend("mug", 13))[-1]
+    for n in range(40):
+        clock.advance(60)
+        step = {"type": "view", "product": target, "previous": "mug"}
+        beacon(client, VIEW, step, address=f"203.0.113.{n}")
+    kitchen.train()
+    assert target in ids(kitchen.recommend("mug", 3))
+
+
+def test_a_browser_keeps_its_own_basket(client, kitchen):
+    lines = [{"product": "mug", "quantity": 2}, {"product": "pot"}]
+    changes = [{"type": "add", "product": "tea"}, {"type": "remove", "product": "pot"}]
+    beacon(client, {"type": "basket", "lines": lines}, *changes, visitor=ANN)
+    kept = baskets.lines(kitchen.store.db, ANN)
+    assert [line[:2] for line in kept] == [["mug", 2], ["tea", 1]]
+
+
+def test_a_browser_cannot_reach_a_basket_that_the_shop_reported(client, kitchen, clock):
+    hooks = Hooks(kitchen)
+    hooks.on_basket("ann", ["mug"], basket_id="basket-0000000017")
+    hooks.on_basket(ANN, ["mug"])
+    hooks.on_checkout(ANN, "ann@example.com", True)
+    clock.advance(5)
+    theirs = {"type": "basket", "lines": [{"product": "pot"}]}
+    beacon(client, theirs | {"basket_id": "basket-0000000017"}, visitor=BOB)
+    beacon(client, theirs, visitor=ANN)
+    for visitor in ("ann", ANN):
+        assert baskets.lines(kitchen.store.db, visitor)[0][0] == "mug"
+
+
+@pytest.mark.parametrize(
+    ("event", "batch"),
+    [
+        ({"type": "order", "order_id": "1", "lines": []}, {}),
+        (
+            {"type": "basket", "lines": [], "email": "a@example.com", "consent": True},
+            {},
+        ),
+        ({"type": "basket", "lines": [{"product": "mug", "price": "0.01"}]}, {}),
+        (CLICK | {"source": "<b>"}, {}),
+        ({"type": "view", "product": "x" * 256}, {}),
+        (VIEW, {"visitor": "42"}),
+        (VIEW, {"visitor": ANN + "\n"}),
+        (VIEW, {"events": [VIEW] * 51}),
+    ],
+)
+def test_a_batch_with_anything_else_in_it_is_refused_whole(
+    client, kitchen, event, batch
+):
+    before = dump(kitchen)
+    response = client.post("/shopplug/events", json={"events": [VIEW, event]} | batch)
+    assert response.status_code == 400
+    assert dump(kitchen) == before
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [(b"", 400), (b"\xff", 400), (b"[" * 900 + b"]" * 900, 400), (b"[" * 30_000, 400),
+     (b" " * 32_001, 413)],
+    ids=["empty", "binary", "deep", "deeper", "large"],
+)  # fmt: skip
+def test_a_malformed_or_large_body_is_refused(client, body, status):
+    assert client.post("/shopplug/events", data=body).status_code == status
+
+
+def test_a_large_body_of_unstated_length_is_refused_unread(client):
+    body = io.BytesIO(b" " * 1_000_000)
+    chunked = {"wsgi.input": body, "wsgi.input_terminated": True, "CONTENT_LENGTH": ""}
+    assert client.post("/shopplug/events", environ_overrides=chunked).status_code == 413
+    assert body.tell() <= endpoint.MAX_BODY + 1
+
+
+def test_a_stranger_origin_stores_nothing(client, kitchen):
+    assert (
+        beacon(client, VIEW, headers={"Origin": "https://evil.test"}).status_code == 403
+    )
+    assert rows(kitchen, "events") == []
+
+
+def test_a_flood_is_refused_while_others_are_served(client, kitchen, monkeypatch):
+    monkeypatch.setattr(endpoint, "PER_ADDRESS", 4)
+    kitchen.configure(proxies=1)
+
+    def status(forwarded):
+        return beacon(
+            client, VIEW, VIEW, headers={"X-Forwarded-For": forwarded}
+        ).status_code
+
+    # Only the proxy's own entry counts, and one household is one /64.
+    assert [status(f"10.0.0.{n}, 2001:db8::{n}") for n in range(3)] == [204, 204, 429]
+    assert status(PUBLIC) == 204
+    assert len(rows(kitchen, "events")) == 6
+
+
+def test_a_file_imported_again_after_an_erasure_changes_nothing(shop):
+    log = [Event(1.0, "ann", "view", "mug"), Event(1.0, "bob", "view", "mug")]
+    with shop.store.write() as db:
+        events.add_imported(db, log)
+        db.execute("update events set visitor = 'unlinked:1' where visitor = 'ann'")
+        assert events.add_imported(db, log) == 0
+        assert events.add_imported(db, [*log, Event(1.0, "cy", "view", "mug")]) == 1

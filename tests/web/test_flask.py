@@ -1,0 +1,151 @@
+"""The Flask extension and its tags."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+from flask import Flask, render_template_string, request, session
+from serving import beacon, ids, rows, shown
+
+from shopplug import Product, Shop
+from shopplug.flask import ShopPlug
+from shopplug.hooks import Hooks
+
+
+def host(shop, template, folder=None, **options):
+    """A shop's own application, whose one page asks to be cached."""
+    app = Flask(__name__, template_folder=folder)
+    app.secret_key = "test"
+    ShopPlug(**options).init_app(app, shop)
+
+    @app.get("/")
+    def page():
+        html = render_template_string(template, hooks=Hooks(shop), session=session)
+        return html, {"Cache-Control": "public, max-age=60, s-maxage=600"}
+
+    return app.test_client()
+
+
+def test_each_tag_shows_the_shops_panel_and_counts_one_impression(kitchen):
+    expected = {
+        "panel('mug')": ("product", kitchen.recommend("mug")),
+        "panel(kind='bestsellers')": ("home", kitchen.recommend(kind="bestsellers")),
+        "basket_panel(['pot'])": ("basket", kitchen.recommend_for_basket(["pot"])),
+        "checkout_panel(['pot'], 2)": (
+            "checkout",
+            kitchen.recommend_for_basket(["pot"], 2),
+        ),
+        "replacement_panel('mug')": (
+            "replacement",
+            kitchen.recommend("mug", kind="replacement"),
+        ),
+    }
+    for tag, (_, cards) in expected.items():
+        assert shown(host(kitchen, "{{ shopplug_%s }}" % tag).get("/").text) == ids(
+            cards
+        )  # noqa: UP031
+    assert rows(kitchen, "impressions", "placement") == [
+        (p,) for p, _ in expected.values()
+    ]
+
+
+def test_two_panels_on_a_page_repeat_no_product(kitchen):
+    page = "{{ hooks.on_product_page(none, 'mug', 4) }}{{ shopplug_panel('mug', 4) }}"
+    client = host(kitchen, page)
+    assert len(set(shown(client.get("/").text))) == 8
+    assert client.get("/").text == client.get("/").text
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["panel(missing)", "panel('mug', 'x')", "panel('mug', colour=1)", "panel([1])",
+     "panel('mug', layout='pile')", "basket_panel(3.5)", "panel(1, 2, 3)", "replacement_panel()"],
+)  # fmt: skip
+def test_a_mistaken_tag_leaves_the_page_standing(kitchen, call):
+    assert host(kitchen, f"a{{{{ shopplug_{call} }}}}b").get("/").text == "ab"
+    assert len(rows(kitchen, "failures")) == 1
+
+
+def test_only_a_personal_panel_keeps_its_page_out_of_shared_caches(kitchen):
+    anonymous = host(kitchen, "{{ shopplug_panel('mug') }}").get("/")
+    assert anonymous.headers["Cache-Control"].startswith("public")
+    assert "Set-Cookie" not in anonymous.headers
+    for page in ("shopplug_panel('mug', visitor=7)", "hooks.on_product_page(7, 'mug')"):
+        personal = host(kitchen, f"{{{{ {page} }}}}").get("/")
+        assert personal.headers["Cache-Control"] == "private, max-age=60"
+
+
+def test_a_deferred_tag_is_the_same_for_everyone_and_records_nothing(kitchen):
+    tag = "{{ shopplug_panel('mug', deferred=true) }}"
+    response = host(
+        kitchen, tag, visitor=lambda request: "ann", url_prefix="/recs"
+    ).get("/")
+    assert response.text.startswith('<shopplug-panel product="mug"')
+    assert 'src="/recs/widget.js"' in response.text
+    assert response.headers["Cache-Control"].startswith("public")
+    assert rows(kitchen, "impressions") == []
+
+
+def test_the_hosts_visitor_is_used_by_tags_beacons_and_deferred_panels(kitchen):
+    experiment = kitchen.start_experiment("none", "list")
+    by_arm = {experiment.arm(str(n)): str(n) for n in range(20)}
+    client = host(
+        kitchen, "{{ shopplug_panel('mug') }}", visitor=lambda r: r.cookies.get("v")
+    )
+    client.set_cookie("v", by_arm["list"])
+    assert "shopplug-list" in client.get("/").text
+    assert "shopplug-list" in client.get("/shopplug/panel?product=mug").text
+    client.set_cookie("v", by_arm["none"])
+    page = client.get("/").text
+    assert shown(page) == []
+    assert "widget.js" in page
+    beacon(client, {"type": "view", "product": "mug"})
+    assert rows(kitchen, "events", "visitor") == [(by_arm["none"],)]
+
+
+def test_a_crawler_gets_panels_but_leaves_no_trace_through_hooks(kitchen):
+    page = "{{ hooks.on_product_page('c', 'mug') }}{{ hooks.on_basket_add('c', 'mug', n=1) }}"
+    response = host(kitchen, page).get("/", headers={"User-Agent": "bingbot/2.0"})
+    assert len(shown(response.text)) == 9
+    assert not any(
+        rows(kitchen, table) for table in ("events", "baskets", "impressions")
+    )
+
+
+def test_the_applications_own_template_serves_every_door(kitchen, tmp_path):
+    (tmp_path / "shopplug").mkdir()
+    (tmp_path / "shopplug/panel.html").write_text(
+        '{% extends "default/panel.html" %}{% block card %}[{{ card.product.brand }}]{% endblock %}'
+    )
+    client = host(kitchen, "{{ shopplug_panel('mug') }}", tmp_path)
+    assert "[Leaf]" in client.get("/").text
+    assert "[Leaf]" in client.get("/shopplug/panel?product=mug").text
+
+
+def test_add_buttons_carry_each_visitors_own_csrf_token(kitchen):
+    kitchen.configure(add_url="/add/{id}")
+    client = host(kitchen, "{{ shopplug_panel('mug') }}")
+    client.application.jinja_env.globals["csrf_token"] = lambda: request.args["t"]
+    for token in ("one", "two"):
+        response = client.get(f"/?t={token}")
+        assert f'name="csrf_token" value="{token}"' in response.text
+        assert response.cache_control.private
+
+
+def test_two_applications_in_one_process_keep_to_their_own_shops(kitchen, tmp_path):
+    other = Shop(tmp_path / "other.db")
+    other.upsert_products([Product("hat")])
+    clients = [
+        host(shop, "{{ shopplug_panel('mug', 1) }}") for shop in (kitchen, other)
+    ]
+    assert [shown(client.get("/").text) for client in clients] == [["tea"], ["hat"]]
+
+
+def test_the_example_shop_sells_a_mug(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = runpy.run_path(Path(__file__).parents[2] / "examples/flask_shop.py")
+    client = example["app"].test_client()
+    assert shown(client.get("/product/mug").text)[0] == "red-mug"
+    assert "mug" not in shown(client.post("/add/mug", follow_redirects=True).text)
+    assert client.post("/order").status_code == 200
+    assert len(rows(example["shop"], "orders")) == 1
