@@ -1,0 +1,1 @@
+"""django-oscar in the shop's words. Only shopplug.django imports this."""

@@ -1,0 +1,41 @@
+"""What `sync` asks of a platform."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from shopplug.errors import InputError
+from shopplug.history import Order
+from shopplug.product import Product
+
+
+class Source:
+    """A platform's catalogue and orders, read page by page."""
+
+    #: Product ids are handles, and each product's first alias is its number.
+    numbered = False
+
+    def __init__(self) -> None:
+        #: Why each record that could not be read was left out.
+        self.faults: list[str] = []
+
+    def products(self) -> Iterator[list[Product]]:
+        """Raises unless it reaches the end of the catalogue."""
+        raise NotImplementedError
+
+    def orders(self, since: float | None) -> Iterator[list[Order]]:
+        """Those placed or changed since a time, where the platform offers them."""
+        return iter(())
+
+    def currency(self) -> str:
+        """The shop's currency, for products that name none."""
+        return ""
+
+    def each(self, read: Callable[[Any], Any], records: list[Any]) -> list[Any]:
+        """Read records, so that a faulty one costs only itself."""
+        found = []
+        for record in records:
+            try:
+                found.append(read(record))
+            except InputError as error:
+                self.faults.append(str(error))
+        return found

@@ -1,0 +1,136 @@
+"""Fetch the catalogue and orders from the shop's platform."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from urllib.parse import urlsplit
+
+from shopplug import importers
+from shopplug.errors import SettingError, ShopPlugError
+from shopplug.hooks.source import Source
+from shopplug.hooks.sync.feed import Feed
+from shopplug.hooks.sync.fetching import Fetcher, SyncError
+from shopplug.hooks.sync.shopify import Shopify
+from shopplug.hooks.sync.woocommerce import WooCommerce
+from shopplug.product import Product
+from shopplug.settings import DAY
+from shopplug.shop import Shop
+from shopplug.store import deliveries, entries, notes
+
+__all__ = ["Source", "SyncError", "SyncReport", "sync"]
+
+Progress = Callable[[str], None]
+
+#: Orders are asked for from this long before the last sync, as clocks differ.
+_OVERLAP = DAY
+
+
+@dataclass
+class SyncReport:
+    products: int = 0
+    #: Products and variants that were new or different.
+    changed: int = 0
+    withdrawn: int = 0
+    #: Orders that were new or different.
+    orders: int = 0
+    faults: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        summary = (
+            f"Synced {self.products:,} products: {self.changed:,} changes, "
+            f"{self.withdrawn:,} withdrawn, {self.orders:,} new or changed orders."
+        )
+        faults = [f"Left out, so nothing was withdrawn: {one}" for one in self.faults]
+        return "\n".join([summary, *faults])
+
+
+def sync(
+    shop: Shop, progress: Progress | None = None, *, source: Source | None = None
+) -> SyncReport:
+    """Bring the shop up to date from SYNC_URL, or from `source`.
+
+    Pages are saved as they come. Nothing is hidden unless the whole catalogue was read.
+    """
+    progress = progress or (lambda step: None)
+    started, report = shop.clock(), SyncReport()
+    with Fetcher(progress) as fetcher:
+        source = source or _source(shop, fetcher)
+        _products(shop, source, started, report, progress)
+        importers.settle(shop.store, shop.clock())
+        with shop.store.read() as db:
+            last = notes.get(db, "sync")
+        same_store = last and last.value.get("host") == _host(shop)
+        for orders in source.orders(
+            last.at - _OVERLAP if last and same_store else None
+        ):
+            report.orders += shop.add_orders(orders)
+            progress(f"Read {len(orders):,} orders")
+        if not shop.settings.currency:
+            # Without it prices only lack their sign, which is no reason to fail.
+            with suppress(ShopPlugError):
+                if code := source.currency():
+                    shop.configure(currency=code)
+    report.faults = list(dict.fromkeys(source.faults))[:5]
+    with shop.store.write() as db:
+        notes.put(db, "sync", asdict(report) | {"host": _host(shop)}, started)
+    return report
+
+
+def _host(shop: Shop) -> str:
+    """Tells one source from another, without the key that a feed's address may hold."""
+    return f"{shop.settings.platform} {urlsplit(shop.settings.sync_url).hostname}"
+
+
+def _source(shop: Shop, fetcher: Fetcher) -> Source:
+    settings = shop.settings
+    url = settings.sync_url
+    if not url:
+        raise SettingError(
+            "There is nothing to sync from. Run `shopplug init`, or set SYNC_URL to "
+            "the store's address or a product feed."
+        )
+    parts = urlsplit(url)
+    is_store = url.rstrip("/") == settings.shop_url or not (
+        parts.path[1:] or parts.query
+    )
+    if settings.platform == "woocommerce":
+        if is_store or "/wp-json" in parts.path:
+            key, secret = settings.woocommerce_key, settings.woocommerce_secret
+            return WooCommerce(url, fetcher, key, secret)
+    elif settings.platform == "shopify" and is_store:
+        return Shopify(url, fetcher)
+    if settings.platform in ("", "shopify") and parts.path == "/products.json":
+        return Shopify(url, fetcher)
+    return Feed(url, fetcher, settings.timezone, shop.clock())
+
+
+def _products(
+    shop: Shop, source: Source, started: float, report: SyncReport, progress: Progress
+) -> None:
+    save = partial(deliveries.save_listed, asked_at=started, numbered=source.numbered)
+
+    def absent() -> set[str]:
+        listed, roots = list[Product](), set[str]()
+        for page in source.products():
+            report.changed += shop.store.paced(save, entries.in_families(page))
+            roots.update(product.parent or product.id for product in page)
+            # Only the ids are kept, so that memory does not grow with descriptions.
+            listed += [
+                Product(one.id, parent=one.parent)
+                for product in page
+                for one in (product, *product.variants)
+            ]
+            progress(f"Read {len(roots):,} products")
+        if not listed:
+            why = source.faults[0] if source.faults else "Check SYNC_URL."
+            raise SyncError(f"The store listed no products, so none were hidden. {why}")
+        report.products = len(roots)
+        with shop.store.read() as db:
+            return set(entries.missing_from(db, listed))
+
+    # Pages shift when a product goes meanwhile, so only two listings prove an absence.
+    if (missing := absent()) and not source.faults:
+        missing &= absent()
+    if not source.faults:
+        report.withdrawn = shop.withdraw_products(sorted(missing), updated_at=started)

@@ -1,0 +1,37 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.conf import settings
+from django.core import checks
+from django.urls import NoReverseMatch, reverse
+
+from shopplug.django.site import get_hooks, has_oscar
+
+_MIDDLEWARE = "shopplug.django.middleware.ShopPlugMiddleware"
+
+
+class ShopPlugConfig(AppConfig):
+    name = "shopplug.django"
+    label = "shopplug"
+
+    def ready(self) -> None:
+        checks.register(_check_setup)
+        if has_oscar():
+            from shopplug.hooks.oscar import changes
+
+            changes.connect(get_hooks)
+
+
+def _check_setup(**_: Any) -> list[checks.Warning]:
+    found = []
+    if _MIDDLEWARE not in settings.MIDDLEWARE:
+        advice = f'Add "{_MIDDLEWARE}" at the end of MIDDLEWARE.'
+        found.append(checks.Warning(advice, id="shopplug.W001"))
+    try:
+        reverse("shopplug:widget.js")
+    except NoReverseMatch:
+        advice = (
+            'Add path("shopplug/", include("shopplug.django.urls")) to urlpatterns.'
+        )
+        found.append(checks.Warning(advice, id="shopplug.W002"))
+    return found

@@ -1,0 +1,31 @@
+"""`{% load shopplug %}`: the same tags, with the same options, as in Jinja."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from shopplug.django.guard import guarded
+from shopplug.django.pages import SERVING
+from shopplug.django.site import get_hooks, shopper_locale
+from shopplug.widget.tags import Tags
+
+register = template.Library()
+
+
+def render(name: str, *args: Any, **options: Any) -> SafeString:
+    if serving := SERVING.get():
+        serving.has_panel = True
+    with guarded("tag"):
+        tag = getattr(Tags(get_hooks().builder), name)
+        return mark_safe(str(tag(*args, **{"locale": shopper_locale(), **options})))
+    return mark_safe("")
+
+
+def _tag(name: str) -> Callable[..., SafeString]:
+    return lambda *args, **options: render(name, *args, **options)
+
+
+for _name in Tags.NAMES:
+    register.simple_tag(_tag(_name), name=f"shopplug_{_name}")

@@ -1,0 +1,146 @@
+"""The app in a project without Oscar, and the bridge to the shared endpoints."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from browsing import live
+from oscar_site import product
+from stores import Webhooks, rows, shopify_product
+
+from shopplug import Shop
+
+VIEWS = """
+from django.http import HttpResponse
+from django.template import engines
+from django.urls import include, path
+from shopplug.django import get_hooks, visitor_of
+
+def page(request):
+    get_hooks().on_product_page(visitor_of(request), "mug")
+    text = "{% load shopplug %}{% shopplug_panel 'mug' 1 title='<Hi>' %}"
+    text += "{% shopplug_basket_panel ids %}{% shopplug_panel 'mug' layout='no' %}"
+    return HttpResponse(engines["django"].from_string(text).render({"ids": ["mug"]}))
+
+urlpatterns = [path("", page), path("shopplug/", include("shopplug.django.urls"))]
+"""
+VISIT = """
+import json, sys
+from django.test import Client
+client = Client(headers={"host": "localhost"})
+guest = client.get("/")
+client.cookies["shopplug_visitor"] = "sp_" + "a" * 32
+known = client.get("/")
+print(json.dumps({
+    "page": guest.content.decode(), "cookies": list(guest.cookies),
+    "cache": [one.get("Cache-Control") for one in (guest, known)],
+    "oscar": "oscar" in sys.modules,
+}))
+"""
+
+
+def test_a_new_project_follows_what_init_prints(tmp_path):
+    def run(*args):
+        env = os.environ | {"DJANGO_SETTINGS_MODULE": "site1.settings"}
+        done = subprocess.run(
+            [sys.executable, *args],
+            cwd=tmp_path,
+            env=None if "startproject" in args else env,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    run("-m", "django", "startproject", "site1", ".")
+    pasted = re.findall(
+        r"(?m)^    ([A-Z_]+ \+?= .*)", run("-m", "shopplug", "init", "django")
+    )
+    with open(tmp_path / "site1/settings.py", "a") as settings:
+        settings.write("\n".join(pasted))
+    (tmp_path / "site1/urls.py").write_text(VIEWS)
+    (tmp_path / "products.csv").write_text("id,name\nmug,Mug\ncup,<Cup>\ntea,Tea\n")
+    run("manage.py", "shopplug", "import", "products.csv")
+    seen = json.loads(run("manage.py", "shell", "-c", VISIT).splitlines()[-1])
+    assert sorted(re.findall(r'data-product="(\w+)"', seen["page"])) == ["cup", "tea"]
+    assert "&lt;Cup&gt;" in seen["page"]
+    assert "&lt;Hi&gt;" in seen["page"]
+    assert (seen["cookies"], seen["cache"], seen["oscar"]) == (
+        [],
+        [None, "private"],
+        False,
+    )
+    assert rows(Shop(tmp_path / "shop.db"), "select count(*) from events") == [(2,)]
+
+
+def test_flask_and_the_command_line_do_without_django():
+    code = (
+        "import sys, shopplug.flask, shopplug.jobs, shopplug.hooks.sync, shopplug.cli.init;"
+        "sys.exit('django' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_signed_bodies_pass_djangos_csrf_check_untouched(oscar, shop):
+    from django.core.handlers.wsgi import WSGIHandler
+
+    with live(WSGIHandler()) as url:
+        send = Webhooks(url, "shopify")
+        assert send("products/create", shopify_product("théière")) == 200
+        assert send("products/create", shopify_product("jug"), secret="no") == 401
+    assert shop.product("théière")
+
+
+def test_the_endpoints_answer_under_asgi(oscar, shop):
+    from django.test import AsyncClient
+
+    view = {"events": [{"type": "view", "product": "mug"}]}
+    post = AsyncClient().post("/shopplug/events", view, content_type="application/json")
+    # Playwright leaves a running loop in the main thread.
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(asyncio.run, post).result().status_code == 204
+    assert rows(shop, "select product_id from events") == [("mug",)]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("get", "panel?product=mug", 200),
+        ("head", "widget.js", 200),
+        ("post", "panel", 405),
+        ("get", "restore/ж", 404),
+        ("get", "panel?product=mug&count=many", 400),
+    ],
+)
+def test_each_answer_keeps_its_status(oscar, method, path, status):
+    assert getattr(oscar.client, method)(f"/shopplug/{path}").status_code == status
+
+
+def test_the_dashboards_password_and_cookie_work_through_django(oscar, monkeypatch):
+    from django.test import override_settings
+
+    monkeypatch.setenv("SHOPPLUG_ADMIN_PASSWORD", "a long password")
+    with override_settings(SHOPPLUG_STAFF_DASHBOARD=False):
+        form = oscar.client.get("/shopplug/admin", follow=True)
+        fields = dict(
+            re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form.text)
+        )
+        oscar.post(form.request["PATH_INFO"], password="a long password", **fields)
+        assert 'type="password"' not in oscar.get("/shopplug/admin")
+
+
+def test_a_cards_button_adds_to_oscars_basket(oscar, shop):
+    from django.test import Client
+
+    shop.configure(add_url="/basket/add/{id}/")
+    oscar.client = Client(enforce_csrf_checks=True)
+    action, form = re.search(
+        r'(?s)action="([^"]+)" data-cart-id(.*?)</form>', oscar.view("pot")
+    ).groups()
+    oscar.post(action, **dict(re.findall(r'name="(\w+)" value="([^"]*)"', form)))
+    assert [line.product for line in oscar.basket.all_lines()] == [product("strainer")]
