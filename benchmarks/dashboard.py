@@ -20,20 +20,16 @@ from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
 from shopplug.settings import DAY
 from shopplug.store import baskets, events, orders, panels
-from shopplug.web.admin import tasks
+from shopplug.web.admin import ROUTES, tasks
 
-PAGES = (
-    "",
-    "/products?q=product",
-    "/product?id=p1",
-    "/merchandising",
-    "/experiments",
-    "/reminders",
-    "/opportunities",
-    "/backtest",
-    "/data",
-    "/health",
-)
+_PATHS = [route.path.removeprefix("/admin") for route in ROUTES]
+_NOT_PAGES = ("/", "/login", "/logout", "/admin.css")
+_QUERIES = {"/products": "?q=product", "/product": "?id=p1"}
+PAGES = [
+    path + _QUERIES.get(path, "")
+    for path in _PATHS
+    if path not in _NOT_PAGES and "<" not in path
+]
 PRODUCTS = 3_000
 MOST_TIMES, MOST_SECONDS = 20, 1.0
 
@@ -127,12 +123,12 @@ def _time(shop: Shop) -> dict[str, Any]:
 
     def load(page: str) -> float:
         started = time.perf_counter()
-        assert client.get(f"/shopplug/admin{page}").status_code == 200, page
+        assert client.get(f"/shopplug/admin{page}").status_code < 400, page
         return time.perf_counter() - started
 
     started = time.perf_counter()
     first = {page: load(page) for page in PAGES}
-    waited = _is_counting(shop)
+    waited = tasks.latest(shop, tasks.COUNTING) is not None
     busy = _hook_times(shop, while_counting=True)
     ready = time.perf_counter() - started if waited else first[""]
     idle = _hook_times(shop, while_counting=False)
@@ -145,7 +141,6 @@ def _time(shop: Shop) -> dict[str, Any]:
         "hook_idle": statistics.median(idle),
         "hook_counting": statistics.median(busy),
         "hook_slowest": max(busy),
-        "spooled": len(shop.store.spool.waiting()),
     }
 
 

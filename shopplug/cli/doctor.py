@@ -20,7 +20,8 @@ def command(db: Path, as_json: bool) -> None:
     """
     from shopplug.doctor import examine
 
-    findings = examine(open_shop(db), thorough=True)
+    host = click.get_current_context().obj or {}
+    findings = examine(open_shop(db), thorough=True, send=host.get("send"))
     if as_json:
         click.echo(json.dumps([finding._asdict() for finding in findings], indent=2))
     else:

@@ -41,7 +41,7 @@ def command(db: Path, days: int, form: str | None, save: bool) -> None:
         click.echo(f"From {report['dates'][0]} to {report['dates'][-1]}.")
         if report["simulated"]:
             click.secho(SIMULATED, bold=True)
-        if not report["panels"]:
+        if report["first_visit"] is None:
             click.echo(
                 "No visits have been recorded yet. Imported history is not counted."
             )

@@ -1,24 +1,18 @@
 """Check an installation, and say how to fix what is wrong."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from shopplug.doctor import machinery, mail, traffic
 from shopplug.doctor.finding import Finding
 from shopplug.errors import ShopPlugError
+from shopplug.reminders.delivery import Send
 from shopplug.shop import Shop
 
 __all__ = ["Finding", "examine", "vital_signs"]
 
 Check = Callable[[Shop], Iterable[Finding]]
 _VITAL = (machinery.disk, machinery.spool, machinery.model, machinery.jobs)
-_OTHERS = (
-    machinery.failures,
-    traffic.catalogue,
-    traffic.orders,
-    traffic.ids,
-    mail.settings,
-    mail.eligibility,
-)
 
 
 def vital_signs(shop: Shop) -> list[Finding]:
@@ -26,11 +20,26 @@ def vital_signs(shop: Shop) -> list[Finding]:
     return _run(shop, _VITAL)
 
 
-def examine(shop: Shop, *, thorough: bool = False) -> list[Finding]:
-    """Every finding, faults first. `thorough` also reads the whole file for damage."""
-    found = _run(
-        shop, (*_VITAL, *_OTHERS, *([machinery.integrity] if thorough else []))
-    )
+def examine(
+    shop: Shop, *, thorough: bool = False, send: Send | None = None
+) -> list[Finding]:
+    """Every finding, faults first.
+
+    `thorough` also reads the whole file for damage. `send` is the shop's own mailer,
+    if it has one; it is never called.
+    """
+    checks: list[Check] = [
+        *_VITAL,
+        machinery.failures,
+        traffic.catalogue,
+        traffic.sync,
+        traffic.orders,
+        traffic.ids,
+        partial(mail.settings, send=send),
+        mail.eligibility,
+        mail.data_requests,
+    ]
+    found = _run(shop, [*checks, machinery.integrity] if thorough else checks)
     return sorted(found, key=lambda one: ("fault", "warning", "ok").index(one.level))
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from shopplug import reminders
 from shopplug.doctor.finding import Finding
+from shopplug.reminders.delivery import Send
 from shopplug.reminders.due import judge
+from shopplug.reminders.privacy import exports_folder
 from shopplug.settings import DAY
 from shopplug.shop import Shop
 from shopplug.store import checks, notes
@@ -41,8 +43,8 @@ def _is_wanted(shop: Shop) -> bool:
     return bool(given.smtp_url or given.mail_webhook_url or given.mail_from)
 
 
-def settings(shop: Shop) -> Iterator[Finding]:
-    missing = reminders.missing_settings(shop)
+def settings(shop: Shop, send: Send | None) -> Iterator[Finding]:
+    missing = reminders.missing_settings(shop, send=send)
     with shop.store.read() as db:
         last = notes.get(db, "remind")
     lately = last is not None and shop.clock() - last.at < 2 * DAY
@@ -86,3 +88,11 @@ def eligibility(shop: Shop) -> Iterator[Finding]:
         fixes = [fix for reason, fix in _FIXES.items() if reason in reasons]
         fix = " ".join([*fixes, "`shopplug remind --dry-run` lists each basket."])
         yield Finding("reminders", "warning", f"Nobody can be reminded: {why}.", fix)
+
+
+def data_requests(shop: Shop) -> Iterator[Finding]:
+    folder = exports_folder(shop)
+    if waiting := len(list(folder.glob("*"))):
+        said = f"Shoppers who have asked for a copy of their data: {waiting:,}."
+        fix = f"Send each their file from {folder}, then delete it."
+        yield Finding("privacy", "warning", said, fix)

@@ -36,6 +36,14 @@ def catalogue(shop: Shop) -> Iterator[Finding]:
         )
 
 
+def sync(shop: Shop) -> Iterator[Finding]:
+    with shop.store.read() as db:
+        last = notes.get(db, "sync")
+    if last and (faults := last.value.get("faults")):
+        said = f"The last sync was incomplete, so it withdrew nothing: {faults[0]}"
+        yield Finding("sync", "warning", said, "Mend that, then run `shopplug sync`.")
+
+
 def orders(shop: Shop) -> Iterator[Finding]:
     with shop.store.read() as db:
         views, count, tied = checks.activity(db, shop.clock() - _MONTH)

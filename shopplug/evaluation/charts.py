@@ -32,15 +32,19 @@ def lines(
     colours: Sequence[str] = COLOURS,
 ) -> Markup:
     """Each series as a line over `labels`, such as days. Values are not negative."""
-    top, height = 22, 140
+    top, height = 10, 150
     most = _round_up(max((max(one, default=0) for one in series.values()), default=0))
     last = max(len(labels) - 1, 1)
+    gutter = 0.03 + 0.018 * len(show(most))
+
+    def across(share: float) -> str:
+        return f"{gutter + (1 - gutter) * share:.2%}"
+
     rules, paths, texts = [], [], []
     for share in (0, 0.5, 1):
         y = top + height * (1 - share)
-        rules.append(_tag("line", x1=0, x2="100%", y1=y, y2=y, stroke=_RULE))
-        if share:
-            texts.append(_text(show(most * share), 0, y - 5))
+        rules.append(_tag("line", x1=across(0), x2="100%", y1=y, y2=y, stroke=_RULE))
+        texts.append(_text(show(most * share), 0, y + 4))
     for number, values in enumerate(series.values()):
         colour = colours[number % len(colours)]
         points = " ".join(f"{x},{1 - v / most:.4f}" for x, v in enumerate(values))
@@ -66,11 +70,13 @@ def lines(
         paths.append(_tag("rect", tip, x=left, width=wide, height=1, opacity=0))
     anchors = {last // 2: "middle", len(labels) - 1: "end", 0: "start"}
     for x, anchor in anchors.items() if labels else ():
-        texts.append(_text(labels[x], f"{x / last:.2%}", top + height + 18, anchor))
+        texts.append(_text(labels[x], across(x / last), top + height + 18, anchor))
     plot = _tag(
         "svg",
         *paths,
+        x=across(0),
         y=top,
+        width=f"{1 - gutter:.2%}",
         height=height,
         viewBox=f"0 0 {last} 1",
         preserveAspectRatio="none",
@@ -102,7 +108,8 @@ def bars(title: str, rows: Sequence[Bar], show: Show = "{:.1%}".format) -> Marku
             for x in (low, high):
                 parts.append(_tag("line", x1=x, x2=x, y1=y + 3, y2=y + 11, stroke=_INK))
         name = _tag("tspan", row.label, fill=_INK, font_weight=600)
-        parts.append(_text(name + _tag("tspan", said, dx=8), 0, y - 6))
+        figure = _tag("tspan", show(row.value), dx=8) + _tag("title", said)
+        parts.append(_text(name + figure, 0, y - 6))
         spoken.append(f"{row.label}: {said}")
     return _chart(". ".join([title, *spoken]), len(rows) * step, *parts)
 
@@ -120,8 +127,7 @@ def _chart(title: str, height: int, *parts: str) -> Markup:
 
 
 def _text(text: str, x: object, y: float, anchor: str = "start") -> Markup:
-    halo = {"stroke": "#fff", "stroke_width": 3, "paint_order": "stroke"}
-    return _tag("text", text, x=x, y=y, text_anchor=anchor, fill=_FAINT, **halo)
+    return _tag("text", text, x=x, y=y, text_anchor=anchor, fill=_FAINT)
 
 
 def _tag(name: str, *content: str, **attributes: object) -> Markup:

@@ -25,6 +25,7 @@ class Log:
         self._db = db
         #: The one currency that revenue is summed in. Others are never converted.
         self.currency = currency
+        self.begins = reports.first_visit(db)
         self.product = lru_cache(100_000)(self._product)
         self.cards = lru_cache(20_000)(self._cards)
 
@@ -32,7 +33,11 @@ class Log:
         self, since: float, until: float, clicks_before: float = 0
     ) -> Iterator[tuple[str | None, Iterator[Step]]]:
         """Each visitor's steps, with their clicks from so many seconds earlier too."""
-        steps = reports.steps(self._db, since, until, since - clicks_before)
+        if self.begins is None:
+            return iter(())
+        steps = reports.steps(
+            self._db, max(since, self.begins), until, since - clicks_before
+        )
         return groupby(steps, attrgetter("visitor"))
 
     def _product(self, some_id: str) -> str:

@@ -41,14 +41,13 @@ def build_report(shop: Shop, days: int = DAYS) -> Report:
             final = notes.get(db, final_note(experiment.id))
             return final.value if final else experiments.results(log, experiment, now)
 
-        # A shop that has only imported its past has nothing to count, however long.
-        live = reports.has_traffic(db)
         return {
             "simulated": is_simulated(shop),
             "counted_at": now,
             "dates": [day.isoformat() for day in period.dates],
+            "first_visit": log.begins,
             "currency": log.currency,
-            "panels": Traffic(log, period).count() if live else None,
+            "panels": Traffic(log, period).count(),
             "reminders": recovery.results(db, period, log.currency),
             "experiments": [result(one) for one in controls.experiments(db)],
         }

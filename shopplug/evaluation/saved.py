@@ -7,7 +7,7 @@ from shopplug.shop import Shop
 from shopplug.store import controls, notes, reports
 
 #: A log of up to this many rows is counted afresh for each page.
-QUICK_ROWS = 25_000
+QUICK_ROWS = 8_000
 
 
 def is_quick(shop: Shop, days: int) -> bool:
@@ -18,8 +18,6 @@ def is_quick(shop: Shop, days: int) -> bool:
             if notes.get(db, final_note(one.id)) is None
         ]
         since = min([shop.clock() - days * DAY - ATTRIBUTION, *starts])
-        if not (starts or reports.has_traffic(db)):
-            return True
         return not reports.is_larger_than(db, QUICK_ROWS, since)
 
 

@@ -38,7 +38,7 @@ def _rows(report: Report) -> Iterator[tuple[object, ...]]:
                 if cell.value is not None:
                     figures = cell.value, cell.low, cell.high, cell.currency
                     yield table.title, label, column, *figures
-    placements = report["panels"]["placements"] if report["panels"] else []
+    placements = report["panels"]["placements"]
     daily = {
         tables.placement_name(one["placement"]): one["daily"] for one in placements
     }

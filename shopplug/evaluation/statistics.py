@@ -5,11 +5,11 @@ coin flips, so that scaling holds at small counts and for one huge order alike.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 #: Two measures can each name a winner, so they share the 5% risk of a false one.
 ALPHA = 0.025
@@ -42,7 +42,7 @@ class Comparison(NamedTuple):
         return (self.low > 0) - (self.high < 0)
 
 
-def compare(first: Sequence[float], second: Sequence[float]) -> Comparison:
+def compare(first: ArrayLike, second: ArrayLike) -> Comparison:
     """Compare two groups' outcomes, one to a visitor, most of them zero."""
     a, b = np.asarray(first, float), np.asarray(second, float)
     means = [float(one.mean()) if len(one) else 0.0 for one in (a, b)]
@@ -57,11 +57,12 @@ def compare(first: Sequence[float], second: Sequence[float]) -> Comparison:
     return Comparison(means[0], means[1], difference - margin, difference + margin)
 
 
-def compare_spending(first: Sequence[float], second: Sequence[float]) -> Comparison:
+def compare_spending(first: ArrayLike, second: ArrayLike) -> Comparison:
     """The top 1% of buyers count as the next does, so a wholesaler hides nothing."""
-    spent = [amount for group in (first, second) for amount in group if amount]
-    cap = np.quantile(spent, 0.99, method="lower") if spent else 0
-    return compare(np.minimum(first, cap).tolist(), np.minimum(second, cap).tolist())
+    both = np.concatenate([first, second])
+    spent = both[both > 0]
+    cap = np.quantile(spent, 0.99, method="lower") if len(spent) else 0
+    return compare(np.minimum(first, cap), np.minimum(second, cap))
 
 
 def is_uneven(a: int, b: int) -> bool:

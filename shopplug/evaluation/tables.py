@@ -211,8 +211,8 @@ def lift(found: Data, currency: str) -> Table:
 
 
 def everything(report: Report) -> Iterator[Table]:
-    currency = report["currency"]
-    if panels := report["panels"]:
+    currency, panels = report["currency"], report["panels"]
+    if report["first_visit"] is not None:
         yield placements(panels, currency)
         yield orders(panels, currency)
         yield sessions({"Whole shop": panels["measures"]}, currency)

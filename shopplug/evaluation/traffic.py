@@ -22,9 +22,8 @@ class Traffic:
             lambda: {name: [0] * len(period.dates) for name in FIGURES}
         )
         self._measures = Measures(log)
-        self._first_seen = period.until
-        #: Each order's time, currency and total, and whether its visitor was seen.
-        self._orders: list[tuple[float, str, float, bool]] = []
+        self._orders = self._tied = 0
+        self._revenue: dict[str, float] = defaultdict(float)
 
     def count(self) -> dict[str, Any]:
         period = self._period
@@ -60,13 +59,12 @@ class Traffic:
         for step in steps:
             if step.kind == ORDER:
                 sale = self._log.sale(step)
-                self._orders.append(
-                    (step.at, sale.currency, sale.total, known and seen)
-                )
+                self._orders += 1
+                self._tied += known and seen
+                self._revenue[sale.currency] += sale.total
                 self._attribute(step.at, sale, clicks)
                 continue
-            if not seen:
-                seen, self._first_seen = True, min(self._first_seen, step.at)
+            seen = True
             if step.kind == IMPRESSION:
                 self._note(step, step.at, "impressions")
             elif step.kind == CLICK:
@@ -92,16 +90,12 @@ class Traffic:
         self._daily[panel.name][name][self._period.day(at)] += amount
 
     def _sales(self) -> dict[str, Any]:
-        """Orders from before the first visit on record are history, and left out."""
-        orders = [order for order in self._orders if order[0] >= self._first_seen]
-        revenue: dict[str, float] = defaultdict(float)
-        for _, currency, total, _ in orders:
-            revenue[currency] += total
+        revenue = {
+            code: round(total, 3) for code, total in sorted(self._revenue.items())
+        }
         return {
-            "orders": len(orders),
-            "orders_tied": sum(tied for *_, tied in orders),
-            "revenue": round(revenue.pop(self._log.currency, 0), 3),
-            "other_currencies": {
-                code: round(revenue[code], 3) for code in sorted(revenue)
-            },
+            "orders": self._orders,
+            "orders_tied": self._tied,
+            "revenue": revenue.pop(self._log.currency, 0),
+            "other_currencies": revenue,
         }

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from shopplug.evaluation import statistics
 from shopplug.evaluation.statistics import WORTH_FINDING, Comparison
 
@@ -44,7 +46,7 @@ def verdict(a: Group, b: Group, days: float, running: bool = True) -> dict[str, 
     """`state` is uneven, winner, level or too_early. `winner` is 0 (A) or 1 (B)."""
     conversion, revenue = measure(a, b)
     sizes = len(a.bought), len(b.bought)
-    buyers = sum(a.bought) + sum(b.bought)
+    buyers = int(np.count_nonzero(a.bought) + np.count_nonzero(b.bought))
     rate = buyers / (sum(sizes) or 1)
     result: dict[str, Any] = {
         "conversion": conversion._asdict(),

@@ -1,6 +1,7 @@
 """The live log, as reports read it. Imported events are history, not traffic."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from sqlite_utils import Database
@@ -45,25 +46,30 @@ def steps(
         ) order by visitor, at, kind, place""",
         (since, until, clicks_since),
     )
-    return map(Step._make, rows)
+    # Step._make is written in Python, and would take a tenth of a report's time.
+    return map(partial(tuple.__new__, Step), rows)
 
 
-def has_traffic(db: Database) -> bool:
-    sql = f"""select exists (select 1 from {_LIVE})
-        or exists (select 1 from impressions) or exists (select 1 from clicks)
-        or exists (select 1 from baskets)"""
-    return bool(db.execute(sql).fetchone()[0])
+def first_visit(db: Database) -> float | None:
+    """When the live log begins. Orders from before then are history."""
+    sql = f"""select min(at) from (select min(at) as at from {_LIVE}
+        union all select min(at) from impressions
+        union all select min(at) from clicks)"""
+    return db.execute(sql).fetchone()[0]
 
 
 def is_larger_than(db: Database, rows: int, since: float) -> bool:
-    """Whether a report would read more than so many rows. Reads no more itself."""
-    sql = f"""select count(*) > ?1 from (
+    """Whether a report would read more than so many rows. Reads few more itself."""
+    sql = f"""select count(*) from (
         select 1 from {_LIVE}
         union all select 1 from impressions where at >= ?2
         union all select 1 from clicks where at >= ?2
-        union all select 1 from orders where at >= ?2
-        union all select 1 from baskets limit ?1 + 1)"""
-    return bool(db.execute(sql, (rows, since)).fetchone()[0])
+        union all select 1 from baskets where reminded_at is not null limit ?1 + 1)"""
+    rows -= db.execute(sql, (rows, since)).fetchone()[0]
+    if rows < 0 or (first := first_visit(db)) is None:
+        return rows < 0
+    sql = "select 1 from orders where at >= ? limit 1 offset ?"
+    return db.execute(sql, (max(since, first), rows)).fetchone() is not None
 
 
 def usual_currency(db: Database) -> str:

@@ -1,11 +1,13 @@
 """Starting and stopping A/B tests, and their verdicts."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from werkzeug import Response
 
 from shopplug.errors import InputError
+from shopplug.evaluation import charts
 from shopplug.evaluation.experiments import arm_name
 from shopplug.experiment import LAYOUTS
 from shopplug.recommendation import METHODS
@@ -13,6 +15,7 @@ from shopplug.store import controls
 from shopplug.web.admin import tasks
 from shopplug.web.admin.figures import Figures
 from shopplug.web.admin.visit import Visit
+from shopplug.widget.display import money
 
 _CHOICES = {"What to recommend": METHODS, "Layout": LAYOUTS, "Nothing": ("none",)}
 
@@ -36,8 +39,28 @@ def show(visit: Visit, **context: Any) -> Response:
         running=running,
         choices=_CHOICES,
         arm_name=arm_name,
+        drawn=partial(_charts, visit.shop.settings.locale),
         **context,
     )
+
+
+def _charts(locale: str, result: dict[str, Any]) -> list[tuple[str, str]]:
+    def chart(title: str, measure: str, show: charts.Show) -> tuple[str, str]:
+        rows = [
+            charts.Bar(
+                arm["name"],
+                result[measure][side],
+                marked=arm["arm"] == result["winner"],
+            )
+            for side, arm in zip("ab", result["arms"], strict=True)
+        ]
+        return title, charts.bars(title, rows, show)
+
+    in_money = partial(money, currency=result["currency"], locale=locale)
+    return [
+        chart("Visitors who ordered", "conversion", "{:.1%}".format),
+        chart("Revenue per visitor", "revenue_per_visitor", in_money),
+    ]
 
 
 def change(visit: Visit) -> Response:

@@ -10,7 +10,7 @@ from werkzeug import Response
 from shopplug import settings
 from shopplug.errors import InputError
 from shopplug.recommendation import PLACEMENTS
-from shopplug.rules import Rule
+from shopplug.rules import STRENGTH, Rule
 from shopplug.shop import Shop
 from shopplug.store import catalogue
 from shopplug.web.admin import tasks
@@ -30,6 +30,7 @@ def show(visit: Visit, **context: Any) -> Response:
         values={name: getattr(shop.settings, name) for name in _TUNABLE},
         overridden=[name.lower() for name in settings.from_environment()],
         placements=PLACEMENTS,
+        strength=STRENGTH,
         **context,
     )
 
@@ -48,9 +49,17 @@ def in_words(shop: Shop, rule: Rule) -> str:
 
 def change(visit: Visit) -> Response:
     if visit.field("remove"):
-        visit.shop.remove_rule(visit.request.form.get("remove", 0, int))
-        return visit.go("/merchandising", "The rule is removed.")
+        return visit.go("/merchandising", remove_rule(visit))
     return _add_rule(visit) if visit.field("action") else _tune(visit)
+
+
+def remove_rule(visit: Visit) -> str:
+    """Gives the sentence to show."""
+    for rule in visit.shop.rules():
+        if rule.id and str(rule.id) == visit.field("remove"):
+            visit.shop.remove_rule(rule.id)
+            return f"Removed: {in_words(visit.shop, rule)}."
+    raise InputError("That rule has already been removed.")
 
 
 def _add_rule(visit: Visit) -> Response:

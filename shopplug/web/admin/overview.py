@@ -37,7 +37,7 @@ def download(visit: Visit) -> Response:
 
 
 def _charts(report: Report) -> list[dict[str, Any]]:
-    placements = report["panels"]["placements"] if report["panels"] else []
+    placements = report["panels"]["placements"]
     currency = f" ({report['currency']})" if report["currency"] else ""
     titles = {
         "attributed_revenue": f"Attributed revenue{currency}",

@@ -8,7 +8,7 @@ from werkzeug.exceptions import NotFound
 from shopplug.product import Product
 from shopplug.rules import Rule
 from shopplug.store import catalogue
-from shopplug.web.admin.merchandising import in_words
+from shopplug.web.admin.merchandising import in_words, remove_rule
 from shopplug.web.admin.visit import Visit
 
 _LISTED = 50
@@ -73,12 +73,15 @@ def show(visit: Visit, **context: Any) -> Response:
 def change(visit: Visit) -> Response:
     shop, asked = visit.shop, visit.request.args
     if visit.field("remove"):
-        shop.remove_rule(visit.request.form.get("remove", 0, int))
-        said = "The rule is removed."
+        said = remove_rule(visit)
     else:
-        action = "pin" if visit.field("pin") else "exclude"
-        rule = shop.add_rule(
-            Rule(action, visit.field(action), on_product=asked.get("id"))
-        )
+        rule = shop.add_rule(_rule(visit, asked.get("id", "")))
         said = f"Added: {in_words(shop, rule)}."
     return visit.go("/product", said, id=asked.get("id"), panel=asked.get("panel"))
+
+
+def _rule(visit: Visit, page: str) -> Rule:
+    if visit.field("everywhere"):
+        return Rule("exclude", page)
+    action = "pin" if visit.field("pin") else "exclude"
+    return Rule(action, visit.request.form.get(action), on_product=page)

@@ -74,7 +74,7 @@ class Visit:
         """Redirect, with a sentence for the next page to show."""
         response = redirect(self.url(tail, **query), 303)
         if message:
-            signed = self._messages.dumps(message[:500])
+            signed = self._messages.dumps(message[:300])
             self.access.set_cookie(response, _MESSAGE, signed, 60)
         return response
 

@@ -1,0 +1,115 @@
+import pytest
+from admin.merchant import ADMIN, PASSWORD, Merchant, password  # noqa: F401
+from flask import Flask
+
+from shopplug import Shop
+from shopplug.flask import ShopPlug
+from shopplug.web.admin import ROUTES
+
+GUARDED = [
+    (route.path.replace("<basket>", "1"), method)
+    for route in ROUTES
+    for method in route.methods
+    if not route.path.endswith(("/login", ".css"))
+]
+
+
+def test_the_dashboard_is_off_until_it_has_a_password(shop, monkeypatch):
+    monkeypatch.delenv("SHOPPLUG_ADMIN_PASSWORD")
+    merchant = Merchant(Shop(shop.path))
+    for response in merchant.get(""), merchant.client.post(f"{ADMIN}/login"):
+        assert response.status_code == 404
+        assert "SHOPPLUG_ADMIN_PASSWORD" in response.text
+
+
+def test_every_address_sends_a_stranger_to_the_login(shop):
+    stranger = Merchant(shop)
+    for path, method in GUARDED:
+        form = {"csrf": stranger.token(), "train": "1"}
+        response = stranger.client.open(f"/shopplug{path}", method=method, data=form)
+        assert response.location == f"{ADMIN}/login"
+
+
+def test_every_change_needs_this_browsers_token(shop):
+    merchant, other = Merchant(shop).logs_in(), Merchant(shop).logs_in()
+    for path in [path for path, method in GUARDED if method == "POST"] + [
+        "/admin/login"
+    ]:
+        page = path.removeprefix("/admin")
+        for token in "", "é", other.token():
+            assert merchant.posts(page, csrf=token).status_code == 403
+        assert merchant.posts(page, {"Sec-Fetch-Site": "same-site"}).status_code == 403
+
+
+def test_wrong_passwords_are_counted_across_workers(shop, clock):
+    for _ in range(5):
+        worker = Merchant(Shop(shop.path, clock=clock))
+        assert "not the password" in worker.posts("/login", password="ünsure").text
+    refused = Merchant(shop).posts("/login", password=PASSWORD)
+    assert (refused.status_code, refused.headers["Retry-After"]) == (429, "900")
+    Merchant(shop, address="192.0.2.2").logs_in()
+    clock.advance(seconds=901)
+    Merchant(shop).logs_in()
+
+
+def test_guesses_from_many_addresses_are_limited_too(shop):
+    merchant = Merchant(shop).logs_in()
+    guesser = Merchant(shop)
+    for n in range(101):
+        guesser.client.environ_base["REMOTE_ADDR"] = f"198.51.100.{n}"
+        response = guesser.posts("/login", password="guess")
+    assert response.status_code == 429
+    assert merchant.get("").status_code == 200
+
+
+@pytest.mark.parametrize("ending", ["logout", "time", "new password"])
+def test_a_login_works_in_any_worker_until_it_ends(shop, clock, monkeypatch, ending):
+    merchant = Merchant(shop).logs_in()
+    cookie = merchant.client.get_cookie("shopplug_login", path=ADMIN)
+    assert cookie.http_only
+
+    def status_elsewhere():
+        worker = Merchant(Shop(shop.path, clock=clock))
+        worker.client.set_cookie(cookie.key, cookie.value)
+        return worker.get("").status_code
+
+    assert status_elsewhere() == 200
+    if ending == "logout":
+        merchant.posts("/logout")
+    elif ending == "time":
+        clock.advance(hours=13)
+    else:
+        monkeypatch.setenv("SHOPPLUG_ADMIN_PASSWORD", "another")
+    assert status_elsewhere() == 303
+
+
+def test_the_hosts_own_check_takes_the_place_of_the_password(shop):
+    app, staff = Flask(__name__), []
+    ShopPlug(app, shop, is_admin=lambda request: bool(staff))
+    merchant = Merchant(app=app)
+    assert merchant.get("/login", follow_redirects=True).status_code == 403
+    staff.append("on duty")
+    assert "Log out" not in merchant.reads("")
+    assert (
+        merchant.posts("/experiments", csrf="", a="none", b="blend").status_code == 403
+    )
+    merchant.posts("/experiments", a="none", b="blend")
+    assert shop.experiment
+
+
+def test_pages_are_never_cached_framed_or_scripted(shop):
+    merchant = Merchant(shop)
+    for response in (
+        merchant.get("/login"),
+        merchant.logs_in().get(""),
+        merchant.get("/product"),
+    ):
+        policy = response.headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy
+        assert "frame-ancestors 'none'" in policy
+        assert "unsafe" not in policy
+        assert response.headers["Cache-Control"] == "no-store"
+
+
+def test_an_oversized_form_is_refused(shop):
+    assert Merchant(shop).posts("/login", password="x" * 70_000).status_code == 413

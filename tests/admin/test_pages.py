@@ -1,0 +1,192 @@
+import io
+import re
+import tempfile
+import time
+
+from admin.merchant import PAGES, Merchant, finished, password, words  # noqa: F401
+from evaluation.visits import Shopper
+
+from shopplug import Product, Shop
+from shopplug.evaluation import saved
+from shopplug.hooks import Hooks
+from shopplug.store import notes
+from shopplug.store.leases import lease
+from shopplug.web.admin import tasks
+
+HOSTILE = '<script>alert("x")</script>'
+
+
+def test_every_page_of_a_new_shop_works_and_owns_up_to_simulated_traffic(shop):
+    merchant = Merchant(shop).logs_in()
+    assert not any("simulated" in merchant.reads(page) for page in PAGES)
+    with shop.store.write() as db:
+        notes.put(db, "simulated", True, 0)
+    assert all(
+        "is simulated" in merchant.reads(page) for page in (*PAGES, "/report.csv")
+    )
+
+
+def test_shop_text_stays_text(kitchen):
+    kitchen.upsert_products(
+        [Product("a/b?&", HOSTILE, url="javascript:1", image="javascript:1")]
+    )
+    kitchen.configure(shop_name=HOSTILE)
+    Shopper(kitchen, "v").views(HOSTILE).sees(HOSTILE, tea=HOSTILE).views("tea")
+    merchant, page = Merchant(kitchen).logs_in(), "/product?id=a/b%3F%26"
+    responses = [merchant.posts(page, pin="mug"), *map(merchant.get, (*PAGES, page))]
+    for response in responses:
+        assert response.status_code == 200
+        assert not re.search("<script|javascript:", response.text)
+
+
+def test_the_explorer_finds_a_product_by_sku_and_gives_the_evidence(kitchen):
+    merchant = Merchant(kitchen).logs_in()
+    assert "Linen apron" in merchant.reads("/products?q=AP-S")
+    assert "8 orders" in merchant.reads("/product?id=mug&panel=bought_together")
+    kitchen.upsert_products([Product("board", available=False)])
+    assert "board is sold out" in merchant.reads("/product?id=mug&q=board")
+
+
+def test_one_click_excludes_a_product_and_another_undoes_it(kitchen):
+    def is_shown(page):
+        return "tea" in [card.product.id for card in kitchen.recommend(page, 20)]
+
+    merchant = Merchant(kitchen).logs_in()
+    merchant.posts("/product?id=mug", pin="tea")
+    merchant.posts("/product?id=mug", exclude="tea")
+    assert (is_shown("mug"), is_shown("pot")) == (False, True)
+    merchant.posts("/product?id=mug", remove=kitchen.rules()[-1].id)
+    assert is_shown("mug")
+    merchant.posts("/product?id=tea", everywhere="1")
+    assert not is_shown("pot")
+
+
+def test_a_rule_takes_a_products_name_and_days_in_the_shops_time_zone(kitchen):
+    kitchen.configure(timezone="Asia/Tokyo")
+    merchant = Merchant(kitchen).logs_in()
+    page = merchant.posts(
+        "/merchandising", action="pin", product="brown TEAPOT", ends="2040-01-01"
+    )
+    assert "Pin “Brown teapot”" in words(page)
+    (rule,) = kitchen.rules()
+    assert (rule.product, rule.ends % 86400) == ("pot", 15 * 3600)
+
+
+def test_a_mistake_in_a_form_is_explained_and_loses_nothing(kitchen):
+    merchant = Merchant(kitchen).logs_in()
+    for said, form in {
+        "Several products match": {"action": "boost", "product": "teapot"},
+        "Write a date": {"action": "boost", "starts": "9999-99-99"},
+        "must be a number": {"action": "boost", "amount": "lots"},
+    }.items():
+        response = merchant.posts("/merchandising", brand="Clay", **form)
+        assert (response.status_code, said in words(response)) == (400, True)
+        assert 'value="Clay"' in response.text
+    for form in (
+        {"diversity": "7"},
+        {"remove": "9" * 30},
+        {"remove": "x"},
+        {"action": "?"},
+    ):
+        assert merchant.posts("/merchandising", **form).status_code == 400
+    assert not kitchen.rules()
+
+
+def test_weights_are_saved_and_say_when_the_server_overrides_them(kitchen, monkeypatch):
+    monkeypatch.setenv("SHOPPLUG_CATEGORY_WEIGHT", "2")
+    merchant = Merchant(Shop(kitchen.path)).logs_in()
+    page = merchant.posts("/merchandising", diversity="0.5", free_shipping="12345.67")
+    assert "Fixed by SHOPPLUG_CATEGORY_WEIGHT" in words(page)
+    assert 'value="12345.67"' in page.text
+    assert (kitchen.settings.diversity, tasks.latest(kitchen)) == (0.5, None)
+    with lease(kitchen.store, tasks.WORK):
+        assert "next training" in words(
+            merchant.posts("/merchandising", brand_weight="3")
+        )
+
+
+def test_opportunities_count_only_what_was_missed(kitchen, clock):
+    hooks = Hooks(kitchen)
+    hooks.on_product_page("early", "apron")
+    kitchen.upsert_products(
+        [Product("apron", available=False), Product("cup", hidden=True)]
+    )
+    for visitor, product in ("a", "apron"), (None, "AP-S"), ("b", "cup"), ("c", "mug"):
+        hooks.on_product_page(visitor, product)
+    for visitor in "abc":
+        hooks.on_basket(visitor, ["board"])
+    hooks.on_order("c", 1, ["board"])
+    clock.advance(hours=2)
+    hooks.on_basket("still shopping", ["board"])
+    page = Merchant(kitchen).logs_in().reads("/opportunities")
+    assert re.findall(r"(\w+) €[^€]*? (\d+) (views?|baskets?)", page) == [
+        ("apron", "2", "views"),
+        ("board", "2", "baskets"),
+    ]
+
+
+def test_a_reminder_can_be_previewed_and_skips_are_explained(kitchen, clock):
+    hooks = Hooks(kitchen)
+    for visitor, consent in ("ann", True), ("bo", False):
+        hooks.on_basket(visitor, ["mug"])
+        hooks.on_checkout(visitor, f"{visitor}@example.com", consent)
+    clock.advance(hours=2)
+    merchant = Merchant(kitchen).logs_in()
+    page = merchant.reads("/reminders")
+    assert all(said in page for said in ("ann@example.com", "No consent", "SMTP_URL"))
+    assert "Blue stoneware mug" in merchant.reads("/reminders/1")
+    email = merchant.get("/reminders/1/email")
+    assert email.headers["Content-Security-Policy"].startswith("sandbox;")
+    assert {
+        merchant.get(f"/reminders/{n}").status_code for n in ("7", "x", "9" * 30)
+    } == {404}
+
+
+def test_the_latest_backtest_is_drawn(shop):
+    methods = [{"method": "blend", "rate": 0.4, "low": 0.3, "high": 0.5}]
+    found = {
+        "summary": "Ahead.",
+        "tasks": [{"task": "Next", "cases": 9, "methods": methods}],
+    }
+    with shop.store.write() as db:
+        notes.put(db, "backtest", found, 0)
+    assert "Automatic blend 40.0%" in Merchant(shop).logs_in().reads("/backtest")
+
+
+def test_an_upload_is_imported_trained_on_and_deleted(shop, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    merchant = Merchant(shop).logs_in()
+    table = "Nr;name\nmug;Blå mugg\ntea;Te\n".encode()
+    page = merchant.posts(
+        "/data", files=(io.BytesIO(table), "../-x.csv"), columns="id=Nr"
+    )
+    assert "Import is running" in words(page)
+    assert "Another task is running" in words(merchant.posts("/data", train="1"))
+    assert finished(shop).state == "done", tasks.latest(shop).output
+    assert shop.product("mug").name == "Blå mugg"
+    assert shop.ranker.model_status() is None
+    merchant.posts("/data", files=(io.BytesIO(b"\x00\x01"), "photo.csv"))
+    assert finished(shop).state == "failed"
+    assert "photo.csv" in merchant.reads("/data")
+    assert not list(tmp_path.glob("shopplug-*"))
+
+
+def test_a_task_cut_off_by_a_restart_says_so(shop):
+    with shop.store.write() as db:
+        notes.put(db, tasks.WORK, ["Training", "running", ""], 0)
+    assert "The server restarted" in Merchant(shop).logs_in().reads("/data")
+
+
+def test_a_long_log_is_counted_in_the_background(shop, clock, monkeypatch):
+    clock.now = time.time()
+    merchant = Merchant(shop).logs_in()
+    monkeypatch.setattr(saved, "QUICK_ROWS", 2)
+    Shopper(shop, "ann").views("mug").clicks("tea").buys(tea=77)
+    first = merchant.get("")
+    assert ("Counting your figures" in first.text, "Refresh" in first.headers) == (
+        True,
+        True,
+    )
+    assert finished(shop, tasks.COUNTING).state == "done"
+    later = merchant.get("")
+    assert ("€77.00" in later.text, "Refresh" in later.headers) == (True, False)
