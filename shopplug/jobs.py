@@ -117,22 +117,32 @@ class _Tick:
         return str(sync(self.shop, source=self.source))
 
     def train(self) -> str | None:
-        shop = self.shop
-        has_model = shop.model_path.exists()
-        failing = not self.last.get("train", {"ok": True})["ok"]
-        if (has_model or failing) and not self._is_due(
-            "train", shop.settings.train_every
-        ):
-            return None
-        with shop.store.read() as db:
-            mark, learnt = changes.mark(db), notes.get(db, "learnt")
-            if not catalogue.count(db) or (
-                has_model and learnt and learnt.value == mark
-            ):
-                return None
-        said = str(shop.train())
-        shop.store.soon(notes.put, name="learnt", value=mark, at=shop.clock())
+        shop, settings = self.shop, self.shop.settings
+        # The settings that are built into a model, as the last tick found them.
+        recipe = [
+            settings.language,
+            settings.brand_weight,
+            settings.category_weight,
+            settings.subcategory_weight,
+            shop.ranker.controls().uses_lsh,
+        ]
+        known = self._note("recipe")
+        changed = known is not None and known.value != recipe
+        urgent = changed or shop.ranker.model_status() is not None
+        said = str(shop.train()) if self._must_train(urgent) else None
+        if known is None or (said and changed):
+            shop.store.soon(notes.put, name="recipe", value=recipe, at=shop.clock())
         return said
+
+    def _must_train(self, urgent: bool) -> bool:
+        failing = not self.last.get("train", {"ok": True})["ok"]
+        waits = failing or not urgent
+        if waits and not self._is_due("train", self.shop.settings.train_every):
+            return False
+        with self.shop.store.read() as db:
+            learnt = notes.get(db, "learnt")
+            news = urgent or learnt is None or learnt.value != changes.mark(db)
+            return news and catalogue.count(db) > 0
 
     def remind(self) -> str | None:
         if "SMTP_URL" in reminders.missing_settings(self.shop, send=self.send):

@@ -40,6 +40,8 @@ def test_it_trains_when_the_model_is_stale_and_something_changed(kitchen, clock)
     assert not trains()
     kitchen.model_path.unlink()
     assert trains()
+    kitchen.configure(brand_weight=3)
+    assert [trains(), trains()] == [True, False]
 
 
 def test_a_failing_sync_stops_no_other_job_and_is_tried_again(
