@@ -5,7 +5,7 @@ import io
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import chardet
 
@@ -19,6 +19,7 @@ from shopplug.importers.table import (
     tidy,
 )
 
+MAX_LINE = 4 * MAX_CELL
 _SEPARATORS = ",;\t|"
 #: What spreadsheets save text in.
 _ENCODINGS = (
@@ -44,7 +45,7 @@ def read_table(data: bytes, known: Collection[str], encoding: str | None) -> Tab
             "It is not plain text. Save it as CSV or xlsx, or pass --encoding."
         )
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    top = list(islice(_lines(data, encoding), 2 * HEADER_ROWS))
+    top = list(islice(chain.from_iterable(_blocks(data, encoding)), 2 * HEADER_ROWS))
     headers = {s: find_header(_top_rows(top, s), known) for s in _SEPARATORS}
     separator = max(headers, key=lambda one: headers[one][:2])
     table = Table(partial(_rows, data, encoding, separator), headers[separator][2])
@@ -53,15 +54,15 @@ def read_table(data: bytes, known: Collection[str], encoding: str | None) -> Tab
     return table
 
 
-def _lines(data: bytes, encoding: str) -> Iterator[str]:
+def _blocks(data: bytes, encoding: str) -> Iterator[list[str]]:
+    """Lines, many at a time, since most blocks need no tidying."""
     try:
         stream = io.TextIOWrapper(io.BytesIO(data), encoding)
-        for line in iter(partial(stream.readline, 4 * MAX_CELL), ""):
-            if len(line) == 4 * MAX_CELL:
-                raise FileError(
-                    f"A line is over the limit of {len(line):,} characters."
-                )
-            yield tidy(line)
+        while lines := stream.readlines(2**16):
+            if len(lines[-1]) > MAX_LINE:
+                raise FileError(f"A line is over the limit of {MAX_LINE:,} characters.")
+            text = "".join(lines)
+            yield lines if tidy(text) == text else list(map(tidy, lines))
     except (UnicodeError, LookupError) as error:
         raise FileError(
             f"It cannot be read as {encoding} text ({error}). "
@@ -79,17 +80,17 @@ def _top_rows(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _rows(data: bytes, encoding: str, separator: str) -> Iterator[Row]:
-    latest = ""
+    block, before = list[str](), 0
 
-    def lines() -> Iterator[str]:
-        nonlocal latest
-        for latest in _lines(data, encoding):  # noqa: UP028
-            yield latest
+    def blocks() -> Iterator[list[str]]:
+        nonlocal block, before
+        for block in _blocks(data, encoding):
+            yield block
+            before += len(block)
 
+    lines = chain.from_iterable(blocks())
     # Strict, since an unclosed quote would otherwise swallow the rows after it.
-    reader = csv.reader(
-        lines(), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line, strip = 1, str.strip
     while True:
         try:
@@ -109,6 +110,6 @@ def _rows(data: bytes, encoding: str, separator: str) -> Iterator[Row]:
                     "export the file again if it was cut short."
                 ) from error
             # Text after a closing quote, as in `"Best" mug`, stays within its row.
-            for _, cells in _top_rows([latest], separator):
+            for _, cells in _top_rows([block[line - before - 1]], separator):
                 yield line, cells
             line += 1

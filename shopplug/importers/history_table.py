@@ -5,6 +5,7 @@ import math
 import re
 from datetime import datetime
 from decimal import Decimal
+from operator import itemgetter
 from zoneinfo import ZoneInfo
 
 from shopplug.history import MAX_LINES, MAX_QUANTITY, Event, Line, Order
@@ -14,7 +15,7 @@ from shopplug.importers.numbers import Ids, Numbers, currency_of
 from shopplug.importers.reading import BadValueError, Mention, Options, Reading
 from shopplug.importers.table import Table
 from shopplug.importers.words import event_type, flag, order_state
-from shopplug.values import MAX_ID_LENGTH
+from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
 
 def read(table: Table, columns: Columns, options: Options, format: str) -> Reading:
@@ -63,14 +64,32 @@ class _Rows:
         self.latest: Order | None = None
         self.states: dict[str, str] = {}
         # Lines repeat a great deal and cannot change, so orders share them.
-        self.lines: dict[tuple[str, str, str, str], Line] = {}
+        self.lines: dict[tuple[str, ...], tuple[Line, Mention]] = {}
+        named = ("product_id", "sku", "name", "quantity", "price", "line_total")
+        self.line_key = itemgetter(*(columns[name] for name in named))
 
     def read(self, usual: str) -> None:
         reading, at = self.reading, self.at
         type_at, date_at, time_at = at["type"], at["timestamp"], at["time"]
         session_at, session_ids = at["session_id"], self.ids["session_id"]
         stamp, moment, session, visitor = "", None, "", None
+        # What a row says of its order, and that of the last row that made a line.
+        shared = (type_at, date_at, time_at, session_at, at["order_id"])
+        order_key = itemgetter(*shared, *self.statuses, *self.flags)
+        standing, bought = None, list[Line]()
+        known, line_key = self.lines.get, self.line_key
         for line, cells in self.table.rows(reading):
+            # Most rows add a line seen before to the order of the row above.
+            key = order_key(cells)
+            if (
+                key == standing
+                and (seen := known(line_key(cells)))
+                and len(bought) < MAX_LINES
+            ):
+                bought.append(seen[0])
+                seen[1].count += 1
+                continue
+            standing = None
             try:
                 kind = usual if type_at == ABSENT else event_type(cells[type_at])
                 if kind is None or kind == "refund":
@@ -89,7 +108,9 @@ class _Rows:
                     visitor = session_ids(cells[session_at]) or None
                     session = cells[session_at]
                 if kind == "purchase":
-                    self._purchase(line, cells, moment, visitor)
+                    order = self._purchase(line, cells, moment, visitor)
+                    if order and cells[at["order_id"]]:
+                        standing, bought = key, order.lines
                 elif moment is None:
                     raise BadValueError("no date")
                 else:
@@ -125,7 +146,8 @@ class _Rows:
 
     def _purchase(
         self, line: int, cells: list[str], moment: float | None, visitor: str | None
-    ) -> None:
+    ) -> Order | None:
+        """Gives the order, if the row became one of its lines."""
         at = self.at
         order = self._order(line, cells, moment, visitor)
         state = self._state(cells) if self.statuses or self.flags else None
@@ -136,7 +158,7 @@ class _Rows:
             self.states[order.id] = state
         if state == "unplaced":
             self.reading.skipped.add("the order was never paid", line, order.id)
-            return
+            return None
         text = cells[at["quantity"]]
         quantity = self.numbers.read(text, line) if text else 1
         if quantity is None or quantity > MAX_QUANTITY:
@@ -144,7 +166,7 @@ class _Rows:
         price = cells[at["price"]] or cells[at["line_total"]]
         if quantity <= 0 or (self.numbers.read(price, line) or 0) < 0:
             self.reading.skipped.add("a return, a discount or nothing bought", line)
-            return
+            return None
         if len(order.lines) >= MAX_LINES:
             raise BadValueError(f"an order has over {MAX_LINES:,} lines", order.id)
         mention = self._mention(line, cells)
@@ -155,21 +177,23 @@ class _Rows:
             gone = len(order.lines) if order.cancelled else 1
             self.reading.skipped.add("a cancelled line", line, order.id, gone)
             if not order.cancelled:
-                return
+                return None
             order.lines, order.cancelled = [], False
             del self.states[order.id]
-        key = (mention.id, text, cells[at["price"]], cells[at["line_total"]])
-        bought = self.lines.get(key)
-        if bought is None:
-            each = self.numbers.price(price, line, self.reading)
-            if each and not cells[at["price"]]:
-                each = round(each / Decimal(quantity), 4).normalize()
-            bought = Line(mention.id, math.ceil(quantity), price=each)
-            if each is not None or not price:
-                self.lines[key] = bought
-            if each and not mention.price:
-                mention.price, mention.currency = each, order.currency
-        order.lines.append(bought)
+        if seen := self.lines.get(key := self.line_key(cells)):
+            order.lines.append(seen[0])
+            return order
+        each = self.numbers.price(price, line, self.reading)
+        if each and not cells[at["price"]]:
+            each = Decimal(str(round(float(each) / float(quantity), 4)))
+        if each and each >= MAX_AMOUNT:
+            raise BadValueError("the quantity is too small for its total", text)
+        order.lines.append(Line(mention.id, math.ceil(quantity), price=each))
+        if each is not None or not price:
+            self.lines[key] = order.lines[-1], mention
+        if each and not mention.price:
+            mention.price, mention.currency = each, order.currency
+        return order
 
     def _state(self, cells: list[str]) -> str | None:
         if any(cells[i] and flag(cells[i]) is not False for i in self.flags):

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from shopplug.errors import InputError
+from shopplug.importers.table import tidy
 
 Payload = Mapping[str, Any]
 P = ParamSpec("P")
@@ -33,4 +34,4 @@ def translation(what: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
 def text(payload: Payload, key: str) -> str:
     value = payload.get(key)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else tidy(str(value)).strip()

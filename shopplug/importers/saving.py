@@ -104,10 +104,10 @@ def _in_the_shops_ids(db: Database, reading: Reading) -> list[Product]:
         if parent := product.parent:
             known = ids.get(parent) or entries.owner(db, parent) or parent
             if known != parent:
-                products[index] = _with(product, parent=known)
+                products[index] = product.revised(parent=known)
         elif product.variants and entries.owner(db, product.id):
             variants = [_as_stored(db, one, product.id) for one in product.variants]
-            products[index] = _with(product, variants=variants)
+            products[index] = product.revised(variants=variants)
     return products
 
 
@@ -115,12 +115,7 @@ def _as_stored(db: Database, variant: Product, parent: str) -> Product:
     entry = entries.owner(db, variant.id, within=parent)
     if entry in (None, parent, variant.id):
         return variant
-    return _with(variant, id=entry, aliases=(*variant.aliases, variant.id))
-
-
-def _with(product: Product, **changes: Any) -> Product:
-    """Unlike dataclasses.replace, this keeps track of which fields were given."""
-    return Product(**{name: getattr(product, name) for name in product.given} | changes)
+    return variant.revised(id=entry, aliases=(*variant.aliases, variant.id))
 
 
 def _by_size(everything: list[Order], lines: int = 500) -> Iterator[list[Order]]:

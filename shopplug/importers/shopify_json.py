@@ -38,7 +38,7 @@ def can_be_bought(tracked: bool, oversells: bool, in_stock: bool | None) -> bool
 def product(payload: Payload, *, currency: str = "") -> Product:
     """The id is the handle. The payload names no currency, so the caller may."""
     handle, status = (
-        as_id(payload["handle"], "A handle"),
+        as_id(text(payload, "handle"), "A Shopify product's handle"),
         text(payload, "status").lower(),
     )
     title, tags = text(payload, "title"), payload.get("tags")

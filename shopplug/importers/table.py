@@ -96,12 +96,15 @@ class Table:
         """The rows of data. Those left out, unless blank, are noted in `reading`."""
         header, named, top = self.header, len(self.header), self.line
         width = min(self._width, MAX_COLUMNS)
-        held = None
+        first, held = header[0], None
         for row in self._source():
             line, cells = row
-            if line <= top or not any(cells) or cells[0].startswith("```"):
+            if line <= top or not any(cells):
                 continue
-            if cells[0] == header[0] and cells[1:named] == header[1:]:
+            # Files that were joined end to end repeat their header.
+            if cells[0] == first and cells[:named] == header:
+                continue
+            if len(cells) == 1 and cells[0].startswith("```"):
                 continue
             reading.rows += 1
             if len(cells) != width:

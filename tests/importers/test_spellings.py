@@ -46,7 +46,8 @@ def workbook(**sheets):
         CLEAN.replace("è", "e\u0300"),
         f"Product list\nExported,2024-03-01\n\n{CLEAN},,\nTotal,,1214.75\n",
         CLEAN.replace("tea,", "id,name,price\ntea,"),
-        "sep=;\nID ;Title;Price (net)\n007;Crème brûlée;9,5\ntea;Thé, très léger;1.205,25",
+        "sep=;\nID ;Title;Price (net)\n"
+        "007;Crème brûlée;9,5\ntea;Thé, très léger;1.205,25",
         "price\tname\tid\n9.50\tCrème brûlée\t'007\n1 205.25\tThé, très léger\ttea\t\n",
         zipped(CLEAN),
         workbook(
