@@ -74,8 +74,8 @@ class _Rows:
         session_at, session_ids = at["session_id"], self.ids["session_id"]
         stamp, moment, session, visitor = "", None, "", None
         # What a row says of its order, and that of the last row that made a line.
-        shared = (type_at, date_at, time_at, session_at, at["order_id"])
-        order_key = itemgetter(*shared, *self.statuses, *self.flags)
+        shared = [type_at, date_at, time_at, session_at, at["order_id"]]
+        order_key = itemgetter(*shared + self.statuses + self.flags)
         standing, bought = None, list[Line]()
         known, line_key = self.lines.get, self.line_key
         for line, cells in self.table.rows(reading):
