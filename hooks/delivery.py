@@ -42,7 +42,7 @@ class Delivery:
     consent: Consent | None = None
 
     def store(self, shop: Shop, key: str | None = None) -> None:
-        """Store or spool it, once for each `key`. Raises StoreError if neither works."""
+        """Store or spool it, once for each `key`, or raise StoreError."""
         parts: dict[str, Any] = {}
         if self.product:
             parts["product"] = deliveries.packed(self.product)

@@ -26,9 +26,9 @@ class Source:
         """Those placed or changed since a time, where the platform offers them."""
         return iter(())
 
-    def currency(self) -> str:
-        """The shop's currency, for products that name none."""
-        return ""
+    def settings(self) -> dict[str, str]:
+        """What the platform knows of the shop, such as its currency."""
+        return {}
 
     def each(self, read: Callable[[Any], Any], records: list[Any]) -> list[Any]:
         """Read records, so that a faulty one costs only itself."""

@@ -1,4 +1,4 @@
-"""Stand-ins for Shopify and WooCommerce: their payloads, webhooks and APIs, on loopback."""
+"""Stand-ins for Shopify and WooCommerce: their payloads, webhooks and APIs."""
 
 import base64
 import hmac
@@ -154,7 +154,8 @@ class Webhooks:
         signature = base64.b64encode(hmac.digest(secret.encode(), body, "sha256"))
         names = {
             "shopify": "X-Shopify-Topic X-Shopify-Hmac-Sha256 X-Shopify-Webhook-Id",
-            "woocommerce": "X-WC-Webhook-Topic X-WC-Webhook-Signature X-WC-Webhook-Delivery-ID",
+            "woocommerce": "X-WC-Webhook-Topic X-WC-Webhook-Signature "
+            "X-WC-Webhook-Delivery-ID",
         }[self.platform].split()
         values = (topic, signature.decode(), id or os.urandom(8).hex())
         headers |= dict(zip(names, values, strict=True))
@@ -168,7 +169,7 @@ class Store:
     def __init__(self):
         self.products, self.orders, self.variations = [], [], {}
         self.feed = b""
-        #: By the number of the request, from 1: a Response, or a function to call first.
+        #: By the request's number, from 1: a Response, or a function to call first.
         self.troubles = {}
         self.requests, self.nonces = [], set()
 
@@ -205,6 +206,9 @@ class Store:
     def _may_read(self, request):
         """Over plain HTTP WooCommerce takes OAuth 1.0a alone, and each nonce once."""
         given = request.args.to_dict()
+        if request.is_secure:
+            basic = request.authorization and request.authorization.password
+            return "cs_test" in (basic, given.get("consumer_secret"))
         signature, nonce = given.pop("oauth_signature", ""), given.get("oauth_nonce")
         query = "&".join(f"{k}={quote(v, '')}" for k, v in sorted(given.items()))
         base = f"GET&{quote(request.base_url, '')}&{quote(query, '')}"

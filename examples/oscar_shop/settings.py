@@ -1,4 +1,4 @@
-"""A stock Oscar shop, for this computer only. The last lines are all that shopplug adds."""
+"""A stock Oscar shop, for this computer only. shopplug adds the last lines."""
 
 import os
 from pathlib import Path

@@ -22,6 +22,7 @@ from shopplug.hooks.delivery import Basket, Delivery
 from shopplug.hooks.guard import log
 from shopplug.hooks.oscar import baskets, consent
 from shopplug.hooks.oscar.source import Oscar
+from shopplug.store.baskets import current
 from shopplug.store.connection import in_batches
 
 
@@ -98,9 +99,12 @@ class Changes:
             basket = found.get(pk)
             if basket and basket.status not in (basket.OPEN, basket.MERGED):
                 continue
+            if not (basket or current(hooks.shop.store.db, None, str(pk))):
+                # A clear-out of old baskets.
+                continue
             lines = baskets.lines_of(basket) if basket else []
             if pk != own:
-                # Merged at sign-in, deleted, or changed by staff: not this visitor's doing.
+                # Merged at sign-in, deleted, or changed by staff: not the visitor's.
                 Delivery(basket=Basket(hooks.shop.clock(), str(pk), lines)).store(
                     hooks.shop
                 )

@@ -51,8 +51,14 @@ class Oscar(Source):
         whole = found.select_related("user").prefetch_related("lines__product")
         return (self.each(_order, page) for page in _pages(whole))
 
-    def currency(self) -> str:
-        return settings.OSCAR_DEFAULT_CURRENCY
+    def settings(self) -> dict[str, str]:
+        return {
+            "platform": "oscar",
+            "shop_name": str(settings.OSCAR_SHOP_NAME),
+            "currency": settings.OSCAR_DEFAULT_CURRENCY,
+            "timezone": settings.TIME_ZONE,
+            "locale": settings.LANGUAGE_CODE,
+        }
 
 
 def _pages(rows: QuerySet) -> Iterator[list[Any]]:
@@ -91,7 +97,7 @@ def _product(strategy: Any, paths: dict[int, list[str]], head: Any) -> Product:
         brand=next((one.value_as_text for one in brands), ""),
         category=path[0],
         subcategory=path[-1] if path[1:] else "",
-        keywords=[one[-1] for one in named if one != path],
+        keywords=", ".join(one[-1] for one in named if one != path),
         related=tuple(one.recommendation_id for one in picked),
         hidden=not head.is_public,
         parent=None,

@@ -14,7 +14,7 @@ from shopplug.hooks.sync.fetching import Fetcher, SyncError
 from shopplug.hooks.sync.shopify import Shopify
 from shopplug.hooks.sync.woocommerce import WooCommerce
 from shopplug.product import Product
-from shopplug.settings import DAY
+from shopplug.settings import DAY, Settings
 from shopplug.shop import Shop
 from shopplug.store import deliveries, entries, notes
 
@@ -66,15 +66,20 @@ def sync(
         ):
             report.orders += shop.add_orders(orders)
             progress(f"Read {len(orders):,} orders")
-        if not shop.settings.currency:
-            # Without it prices only lack their sign, which is no reason to fail.
-            with suppress(ShopPlugError):
-                if code := source.currency():
-                    shop.configure(currency=code)
+        if not (last and shop.settings.currency):
+            _adopt_settings(shop, source)
     report.faults = list(dict.fromkeys(source.faults))[:5]
     with shop.store.write() as db:
         notes.put(db, "sync", asdict(report) | {"host": _host(shop)}, started)
     return report
+
+
+def _adopt_settings(shop: Shop, source: Source) -> None:
+    """Fill in what the merchant has not set. None of it is worth failing a sync for."""
+    with suppress(ShopPlugError):
+        for name, value in source.settings().items():
+            if getattr(shop.settings, name) == getattr(Settings(), name):
+                shop.configure(**{name: value})
 
 
 def _host(shop: Shop) -> str:

@@ -57,8 +57,8 @@ class Shopify(Source):
                 return listed
         raise SyncError(f"{reply.url} has no list of products. Check SYNC_URL.")
 
-    def currency(self) -> str:
+    def settings(self) -> dict[str, str]:
         match self.fetcher.fetch(f"{self.root}/cart.js").json():
             case {"currency": str(code)}:
-                return code
-        return ""
+                return {"currency": code}
+        return {}

@@ -22,8 +22,8 @@ class WooCommerce(Source):
     def __init__(self, url: str, fetcher: Fetcher, key: str, secret: str) -> None:
         if not (key and secret):
             raise SettingError(
-                "Set SHOPPLUG_WOOCOMMERCE_KEY and SHOPPLUG_WOOCOMMERCE_SECRET to a read "
-                "key from WooCommerce > Settings > Advanced > REST API."
+                "Set SHOPPLUG_WOOCOMMERCE_KEY and SHOPPLUG_WOOCOMMERCE_SECRET to a "
+                "read key from WooCommerce > Settings > Advanced > REST API."
             )
         super().__init__()
         self.root = f"{url.partition('/wp-json')[0].rstrip('/')}/wp-json/wc/v3"
@@ -61,11 +61,11 @@ class WooCommerce(Source):
         for listed in self._pages("orders", **recent):
             yield [order for order in self.each(_placed_order, listed) if order]
 
-    def currency(self) -> str:
+    def settings(self) -> dict[str, str]:
         match self._fetch("data/currencies/current").json():
             case {"code": str(code)}:
-                return code
-        return ""
+                return {"currency": code}
+        return {}
 
     def _pages(self, path: str, **params: str) -> Iterator[list[Any]]:
         before = None

@@ -1,4 +1,4 @@
-"""Django's requests and responses as werkzeug's, which the endpoints are written for."""
+"""Django's requests and responses as werkzeug's, which the endpoints use."""
 
 from django.http import HttpRequest, HttpResponse
 from werkzeug import Request, Response
@@ -34,4 +34,6 @@ def as_django(response: Response) -> HttpResponse:
         answer[name] = ", ".join(response.headers.getlist(name))
     for cookie in response.headers.getlist("Set-Cookie"):
         answer.cookies.load(cookie)
+    # As on Django's own redirects, for its test client and middleware.
+    answer.url = response.location
     return answer

@@ -107,7 +107,8 @@ def _box(request: HttpRequest) -> SafeString:
     shop = get_shop()
     words = phrases(shopper_locale() or shop.settings.locale, shop.settings.phrases)
     return format_html(
-        '<div class="form-group shopplug-consent"><input type="hidden" name="{}" value="1">'
+        '<div class="form-group shopplug-consent">'
+        '<input type="hidden" name="{}" value="1">'
         '<label><input type="checkbox" name="{}"{}> {}</label></div>',
         consent.ASKED,
         consent.ANSWER,

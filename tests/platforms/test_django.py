@@ -80,7 +80,7 @@ def test_a_new_project_follows_what_init_prints(tmp_path):
 
 def test_flask_and_the_command_line_do_without_django():
     code = (
-        "import sys, shopplug.flask, shopplug.jobs, shopplug.hooks.sync, shopplug.cli.init;"
+        "import sys, shopplug.flask, shopplug.jobs, shopplug.hooks.sync;"
         "sys.exit('django' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

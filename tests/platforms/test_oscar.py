@@ -56,6 +56,7 @@ def test_from_product_page_to_reminder_to_restored_basket_to_order(
         )
         assert "Sent 1 reminder" in manage("tick")
         assert inbox.to == [ANN]
+        assert "Example Teas" in inbox.last["Subject"]
         assert "Linen apron, small" in inbox.text
         header = rb"\r\nList-Unsubscribe: <https://\S+/unsubscribe/\S+>\r\n"
         assert re.search(header, inbox.envelopes[0].content)

@@ -1,11 +1,15 @@
+import ssl
 import time
 from email.utils import formatdate
+from threading import Thread
 
 import pytest
+import trustme
 from browsing import live
 from click.testing import CliRunner
 from stores import Store, number, on_sale, rows, shopify_product, woo_order, woo_product
 from werkzeug import Response
+from werkzeug.serving import make_server
 
 from shopplug import Product, Shop, ShopPlugError
 from shopplug.cli import main
@@ -238,3 +242,32 @@ def test_a_reply_past_the_limit_is_refused(store, shop, monkeypatch):
 def test_without_an_address_sync_says_what_to_set(shop):
     with pytest.raises(ShopPlugError, match="SYNC_URL"):
         sync(shop)
+
+
+@pytest.mark.parametrize("drops_header", [False, True])
+def test_over_https_the_key_goes_in_the_query_only_if_it_must(
+    shop, tmp_path, monkeypatch, drops_header
+):
+    store, authority = Store(), trustme.CA()
+    store.products = [woo_product("mug")]
+    authority.issue_cert("127.0.0.1").configure_cert(
+        context := ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    )
+
+    def host(environ, start_response):
+        if drops_header:
+            environ.pop("HTTP_AUTHORIZATION")
+        return store(environ, start_response)
+
+    with make_server("127.0.0.1", 0, host, True, ssl_context=context) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        shop.configure(
+            platform="woocommerce", sync_url=f"https://127.0.0.1:{server.port}"
+        )
+        with pytest.raises(ShopPlugError, match="certificate"):
+            sync(shop)
+        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
+        assert sync(shop).products == 1
+        server.shutdown()
+    assert ("cs_test" in store.requests[-1].url) == drops_header

@@ -148,7 +148,8 @@ def test_an_order_by_file_and_by_webhook_counts_once(shopify, shop, tmp_path):
     shopify("products/create", shopify_product("mug"))
     (file := tmp_path / "orders_export.csv").write_text(
         "Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,"
-        f"Lineitem price,Lineitem sku\n#1001,{ANN},paid,2025-05-11 09:55:16 -0400,1,Mug,5,\n"
+        "Lineitem price,Lineitem sku\n"
+        f"#1001,{ANN},paid,2025-05-11 09:55:16 -0400,1,Mug,5,\n"
     )
     shop.import_events(file)
     shopify("orders/create", shopify_order(["mug"], ANN))
@@ -198,13 +199,15 @@ def test_a_reminder_leads_to_shopifys_own_recovery_page(shopify, shop, server):
 def test_the_cart_token_ties_the_widgets_visitor_to_the_order(shopify, shop, server):
     shop.configure(platform="shopify")
     visitor = "sp_" + "a" * 32
-    basket = {"type": "basket", "basket_id": "cart-1", "lines": [{"product": "mug"}]}
+    basket = {"type": "basket", "basket_id": "c" * 32, "lines": [{"product": "mug"}]}
     requests.post(
         f"{server}/shopplug/events",
         json={"visitor": visitor, "events": [basket]},
         headers={"User-Agent": "Mozilla/5.0"},
     ).raise_for_status()
-    shopify("orders/create", shopify_order(["mug"], ANN, cart_token="cart-1?key=k"))
+    shopify(
+        "orders/create", shopify_order(["mug"], ANN, cart_token="c" * 32 + "?key=k")
+    )
     assert rows(shop, "select visitor from orders") == [(visitor,)]
 
 

@@ -18,6 +18,9 @@ def render(name: str, *args: Any, **options: Any) -> SafeString:
     if serving := SERVING.get():
         serving.has_panel = True
     with guarded("tag"):
+        if options.get("title") is not None:
+            # A literal comes marked as safe and a translation lazy. Both are text.
+            options["title"] = "".join(str(options["title"]))
         tag = getattr(Tags(get_hooks().builder), name)
         return mark_safe(str(tag(*args, **{"locale": shopper_locale(), **options})))
     return mark_safe("")
