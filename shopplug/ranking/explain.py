@@ -55,7 +55,7 @@ def why_not(scene: Scene, absent: str, query: Query) -> str:
     longer = query._replace(n=max(_LOOKED_AT, query.n), fill=False)
     ranked = [card.product.id for card in cards(scene, longer)]
     if product.id in ranked:
-        verdict = f"{name} ranks {ranked.index(product.id) + 1}, and the panel has {query.n} places."
+        verdict = f"{name} ranks {ranked.index(product.id) + 1}, and the panel ends at {query.n}."
     elif not scene.knows(number):
         verdict = f"{name} is newer than the model. Run `shopplug train`."
     elif any(capped[number] for capped, _ in terms.caps):

@@ -85,7 +85,7 @@ KINDS = {
     "bought_together": {"orders.confidence.sum": 4.0, "category": -0.3, "subcategory": -0.5},
 }
 #: Added to the weight of text while nothing else is known; it fades with the history.
-_COLD_TEXT = 8.0
+_COLD_TEXT = 6.0
 
 
 def vector(weights: Mapping[str, float], names: Sequence[str]) -> Floats:
@@ -96,7 +96,7 @@ def prior(task: str, names: Sequence[str], groups: int) -> Floats:
     """`groups` is the number of orders and visits with more than one product."""
     orders, visits = vector(_ORDERS, names), vector(_VISITS, names)
     weights = vector(_ANY_TASK, names)
-    weights[names.index("text.sum")] += _COLD_TEXT / (1 + groups)
+    weights[names.index("text.sum")] += _COLD_TEXT / (1 + groups) ** 0.5
     if task == "basket":
         return weights + orders + vector(_WHOLE_BASKET, names) + 0.3 * visits
     # What is viewed next is told best by views, where the shop has them.

@@ -110,9 +110,9 @@ def nearest(vectors: Matrix, place: Ints, most: int = NEIGHBOURS) -> Matrix:
     exact = shared @ shared <= _EXACT_WORK * size
     searched = vectors if exact else _localised(vectors, shared, place)
     # A faint term for each run of places makes ties go to different products.
-    runs = np.column_stack([place // 8 * 2, (place + 4) // 8 * 2 + 1]).ravel()
+    runs = np.column_stack([place // most * 2, (place + most // 2) // most * 2 + 1]).ravel()
     faint = np.full(2 * size, _BRIDGE, np.float32)
-    bridges = Matrix((faint, runs, np.arange(size + 1) * 2), (size, size + 4))
+    bridges = Matrix((faint, runs, np.arange(size + 1) * 2), (size, 2 * size + 4))
     searched = sp.hstack([searched, bridges], "csr")
     found = sparse.off_diagonal(sparse.best_of_product(searched, searched.T.tocsr(), most + 1))
     rows = sparse.rows_of(found)

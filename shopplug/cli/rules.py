@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shopplug.cli.common import db_option, echo_table, open_shop, printable
+from shopplug.recommendation import PLACEMENTS
+from shopplug.rules import ACTIONS, STRENGTH, Rule
+
+_ACTIONS = [action.replace("_", "-") for action in ACTIONS]
+
+
+@click.command("rules")
+@click.argument("action", required=False, type=click.Choice([*_ACTIONS, "remove"]))
+@click.argument("product", required=False, metavar="[PRODUCT | RULE]")
+@db_option
+@click.option("--brand", help="Act on this brand.")
+@click.option("--category", help="Act on this category or subcategory.")
+@click.option("--keyword", help="Act on products with this in their name or keywords.")
+@click.option("--min-price", help="Act on products from this price.")
+@click.option("--max-price", help="Act on products up to this price.")
+@click.option("--on-product", help="Only beside this product.")
+@click.option("--on-brand", help="Only beside this brand.")
+@click.option("--on-category", help="Only beside this category.")
+@click.option("--placement", type=click.Choice(PLACEMENTS), help="Only in these panels.")
+@click.option(
+    "--amount",
+    help=f"Times higher or lower to rank (default {STRENGTH}); or cards of one brand.",
+)
+@click.option("--min-ratio", help="price-limit: least multiple of the page's price.")
+@click.option("--max-ratio", help="price-limit: greatest multiple of the page's price.")
+@click.option("--starts", help="First day, such as 2030-12-01 (UTC).")
+@click.option("--ends", help="Last day.")
+def command(action: str | None, product: str | None, db: Path, **fields: Any) -> None:
+    """List the merchandising rules, add one, or remove one by its number.
+
+    \b
+    shopplug rules pin tea --on-product mug
+    shopplug rules boost --brand Clay --ends 2030-12-24
+    shopplug rules remove 2
+    """
+    shop = open_shop(db)
+    if action == "remove":
+        if not (product or "").isdecimal():
+            raise click.UsageError("Give the number of the rule to remove.")
+        shop.remove_rule(int(product or 0))
+        click.echo(f"Removed rule {product}.")
+    elif action:
+        rule = shop.add_rule(Rule(action, product, **fields))
+        click.echo(f"Rule {rule.id}: {printable(rule)}.")
+    elif rules := shop.rules():
+        echo_table(["Rule", "What it does"], [(rule.id, rule) for rule in rules])
+    else:
+        click.echo("There are no rules yet. See `shopplug rules --help`.")

@@ -1,0 +1,35 @@
+"""Small shops with a pattern planted in them."""
+
+from shopplug import Event, Line, Order, Product
+from shopplug.store import events
+
+
+def ids(panel):
+    return [card.product.id for card in panel]
+
+
+def stock(shop, *names, **fields):
+    """Products with nothing but an id, apart from `fields`."""
+    shop.upsert_products(Product(name, **fields) for name in names)
+
+
+def sell(shop, *baskets, days_ago=1):
+    """Each basket is ids separated by spaces."""
+    first = shop.store.db.table("orders").count
+    start = shop.clock() - 86400 * days_ago
+    shop.add_orders(
+        Order(f"sold-{n}", [Line(one) for one in basket.split()], start + n)
+        for n, basket in enumerate(baskets, first)
+    )
+
+
+def browse(shop, *visits, days_ago=1):
+    """Imported sessions, each as ids separated by spaces."""
+    first = shop.store.db.table("events").count
+    start = shop.clock() - 86400 * days_ago
+    viewed = [
+        Event(start + n + step / 100, f"session-{n}", "view", one)
+        for n, visit in enumerate(visits, first)
+        for step, one in enumerate(visit.split())
+    ]
+    shop.store.paced(events.add_imported, events.in_stretches(viewed))

@@ -1,0 +1,174 @@
+import random
+import sqlite3
+import tracemalloc
+from contextlib import closing
+
+import numpy as np
+import pytest
+from shops import browse, ids, sell, stock
+
+from shopplug import Line, Order, Product, Shop
+from shopplug.hooks import Hooks
+from shopplug.model.features import feature_names
+from shopplug.store import events
+from shopplug.training import data, facts, softmax, text
+
+
+def weights(shop, task):
+    model = shop.ranker.version().model
+    return dict(zip(feature_names(model.facts, task), model.arrays[task], strict=True))
+
+
+def panels(shop):
+    return {product.id: ids(shop.recommend(product.id)) for product in shop.products()}
+
+
+@pytest.fixture
+def busy(shop):
+    """200 products in 20 families, bought and viewed within their family."""
+    chance = random.Random(1)
+    shop.upsert_products(Product(n, f"thing{n % 20} style{n % 7}") for n in range(200))
+    groups = [
+        " ".join(map(str, chance.sample(range(chance.randrange(20), 200, 20), 3)))
+        for _ in range(900)
+    ]
+    sell(shop, *groups[:400])
+    browse(shop, *groups[400:])
+    return shop
+
+
+def test_training_twice_gives_the_same_model(busy):
+    def contents():
+        busy.train()
+        with closing(sqlite3.connect(busy.model_path)) as model:
+            rows = model.execute("select * from neighbours").fetchall()
+        return rows, weights(busy, "basket"), weights(busy, "visit")
+
+    assert contents() == contents()
+
+
+def test_an_old_export_trains_as_well_as_a_fresh_one(busy, clock):
+    busy.train()
+    fresh = panels(busy)
+    clock.advance(days=3000)
+    busy.train()
+    assert panels(busy) == fresh
+
+
+def test_an_order_dated_in_the_future_does_not_age_the_rest(kitchen, clock):
+    kitchen.add_orders([Order("typo", [Line("board")], clock() + 86400 * 36500)])
+    kitchen.train()
+    assert set(ids(kitchen.recommend(n=2, kind="bestsellers"))) == {"mug", "tea"}
+
+
+@pytest.mark.parametrize("follows_price", [True, False])
+def test_the_blend_learns_what_this_shops_visitors_go_by(shop, follows_price):
+    chance = random.Random(2)
+    prices = [chance.choice([5, 500]) for _ in range(400)]
+    shop.upsert_products(Product(n, f"thing{n % 20}", price=p) for n, p in enumerate(prices))
+    visits = []
+    for first in chance.choices(range(400), k=1500):
+        family = [n for n in range(first % 20, 400, 20) if n != first]
+        wanted = [n for n in family if (prices[n] == prices[first]) == follows_price]
+        visits.append(f"{first} {chance.choice(wanted)}")
+    browse(shop, *visits)
+    assert shop.train().tuned_on["product"] > 300
+    assert (weights(shop, "product")["price_gap"] < 0) == follows_price
+
+
+def test_weights_leave_the_prior_gradually_as_evidence_grows():
+    def learnt(questions):
+        values = np.tile(np.float32([[1, 0]]), questions)
+        starts = np.arange(questions) * 2
+        # The candidate with the feature is chosen three times in four.
+        answers = starts + (np.arange(questions) % 4 == 0)
+        examples = softmax.Examples(values, starts, answers)
+        return softmax.fit(examples, np.zeros(1, np.float32), 60)[0]
+
+    few, some, many = learnt(8), learnt(80), learnt(8000)
+    assert 0 < few < 0.2 < some < 0.8 < many
+    assert many == pytest.approx(np.log(3), abs=0.03)
+
+
+def test_a_wholesale_order_changes_no_panel(busy):
+    stock(busy, *range(200, 500))
+    busy.train()
+    before = panels(busy)
+    sell(busy, " ".join(map(str, range(500))), days_ago=2)
+    busy.train()
+    assert panels(busy) == before
+
+
+def test_the_same_large_order_again_and_again_does_not_blow_up_the_mining(shop):
+    stock(shop, *range(30))
+    sell(shop, *[" ".join(map(str, range(29)))] * 20)
+    shop.train()
+    assert shop.model_path.stat().st_size < 5_000_000
+    assert len(shop.recommend_for_basket([0, 1], method="basket_hybrid")) == 8
+
+
+def test_memory_grows_with_products_and_not_with_their_square(tmp_path):
+    def peak(size):
+        shop = Shop(tmp_path / f"{size}.db")
+        shop.upsert_products(Product(n, f"white candle {n}") for n in range(size))
+        sell(shop, *(f"0 {n}" for n in range(1, size, 4)))
+        tracemalloc.start()
+        shop.train()
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(10)
+    assert peak(6000) < 5 * peak(1500)
+
+
+def test_one_visitor_cannot_push_a_product_into_panels(kitchen, clock):
+    stock(kitchen, "pushed")
+    kitchen.train()
+    hooks = Hooks(kitchen)
+    for _ in range(40):
+        for product in ("mug", "pushed", "pot", "pushed"):
+            hooks.on_product_page("keen", product)
+            hooks.on_basket_add("keen", product)
+        clock.advance(hours=1)
+    kitchen.train()
+    assert "pushed" not in ids(kitchen.recommend("mug") + kitchen.recommend("pot"))
+    assert "pushed" not in ids(kitchen.recommend(n=5, kind="trending"))
+
+    for visitor in range(3):
+        hooks.on_product_page(visitor, "mug")
+        hooks.on_product_page(visitor, "pushed")
+    kitchen.train()
+    assert "pushed" in ids(kitchen.recommend("mug", 3))
+
+
+@pytest.mark.parametrize(("senders", "learnt"), [(1, False), (5, True)])
+def test_anonymous_steps_teach_once_for_each_sender(kitchen, clock, senders, learnt):
+    for n in range(30):
+        kitchen.store.soon(
+            events.record, at=clock(), visitor=None, type="view", product_id="board",
+            origin="browser", previous="cup", sender=n % senders,
+        )  # fmt: skip
+    kitchen.train()
+    assert ("board" in ids(kitchen.recommend("cup", 4))) == learnt
+
+
+def test_history_that_came_before_its_catalogue_counts_and_the_rest_is_named(shop):
+    sell(shop, *["SKU-1 b ghost"] * 3)
+    shop.upsert_products([Product("a", aliases=("SKU-1",)), Product("c"), Product("b")])
+    assert shop.train().unmatched == ["ghost"]
+    assert shop.recommend("a")[0].source == "bought_together"
+
+
+def test_the_linear_text_search_finds_nearly_all_that_the_exact_one_does(shop, monkeypatch):
+    chance = random.Random(3)
+    shop.upsert_products(
+        Product(n, f"model{n % 150} " + " ".join(chance.sample("abcdefgh", 3)), category=n % 3)
+        for n in range(1500)
+    )
+    products, _ = data.load(shop.store.db, shop.clock())
+    vectors, place = text.vectorise(products, shop.settings).vectors, facts.labels(products).place
+    exact = text.nearest(vectors, place, 9)
+    monkeypatch.setattr(text, "_EXACT_WORK", 100)
+    linear = text.nearest(vectors, place, 9)
+    assert 0.97 * exact.sum() < linear.sum() <= exact.sum() + 1e-2
