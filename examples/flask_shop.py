@@ -18,8 +18,10 @@ PRODUCTS = [
 PAGE = """<!doctype html><title>{{ heading }}</title>
 <body style="max-width: 50rem; margin: auto; font-family: sans-serif">
 <h1>{{ heading }}</h1>
-{% if action %}<form method="post" action="{{ action }}"><button>{{ button }}</button></form>
-{% endif %}{{ panel or shopplug_panel() }}"""
+{% if action %}
+<form method="post" action="{{ action }}"><button>{{ button }}</button></form>
+{% endif %}
+{{ panel or shopplug_panel() }}"""
 
 shop = Shop("example-shop.db")
 shop.configure(currency="EUR", product_url="/product/{id}", add_url="/add/{id}")

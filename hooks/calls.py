@@ -42,7 +42,7 @@ class HookCalls(ABC):
     def on_product_page(
         self, visitor: Id | UUID | None, product_id: Id, n: int = 8
     ) -> Panel:
-        """Record the view; give what goes with the product and the visit so far."""
+        """Record the view; give what suits the product and the visit so far."""
         return self._panel("product_page", visitor, n, lambda _: _product(product_id))
 
     def on_basket_add(
@@ -100,7 +100,7 @@ class HookCalls(ABC):
         *,
         basket_id: Id | UUID | None = None,
     ) -> Panel:
-        """Record the address and consent to reminders (None: as it was); give additions."""
+        """Record the address and consent (None: as it was); give last additions."""
 
         def call(keep: Salvage) -> Call:
             return {

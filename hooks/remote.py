@@ -22,7 +22,7 @@ from shopplug.widget import Panel
 from shopplug.widget.ask import Look
 from shopplug.widget.page import current_page
 
-#: After the server has failed to answer, pages do not wait for it for this many seconds.
+#: Seconds for which pages do not wait for a server that has failed to answer.
 REST = 2.0
 _PATIENCE = 10.0
 

@@ -1,4 +1,4 @@
-"""Keeping what is usable of a hook's arguments: one bad value must not lose an order."""
+"""What is usable of a hook's arguments: one bad value must not lose an order."""
 
 import secrets
 from collections.abc import Callable, Mapping
@@ -35,7 +35,7 @@ class Salvage:
             return None
 
     def _report(self, error: Exception) -> None:
-        # Once a call: a failure costs a write, and an order may have thousands of lines.
+        # Once a call: a failure costs a write, and an order may have many lines.
         if self._on_failure:
             self._on_failure(self._hook, error)
             self._on_failure = None

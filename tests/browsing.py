@@ -1,4 +1,4 @@
-"""A real browser and a real server, for any test: `from browsing import browser, page`."""
+"""A real browser and a real server: `from browsing import browser, page`."""
 
 import os
 import shutil

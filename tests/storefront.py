@@ -25,11 +25,12 @@ class StaticSite:
         return Response(body, 200, headers, "text/html")(environ, start_response)
 
     def script(self, attributes=""):
-        return f'<script src="{self.server}/shopplug/widget.js" defer {attributes}></script>'
+        source = f"{self.server}/shopplug/widget.js"
+        return f'<script src="{source}" defer {attributes}></script>'
 
     def html(self, body, script=""):
-        return f"""<!doctype html><html lang="en"><title>Shop</title>{self.script(script)}
-        <main><h1>Shop</h1>{body}</main>"""
+        return f"""<!doctype html><html lang="en"><title>Shop</title>
+        {self.script(script)}<main><h1>Shop</h1>{body}</main>"""
 
     def json(self, path, value):
         self.pages[path] = json.dumps(value), {}

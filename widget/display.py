@@ -14,7 +14,7 @@ from shopplug.values import Amount
 
 @lru_cache(maxsize=4096)
 def money(amount: Amount | None, currency: str, locale: str) -> str:
-    """`9,50 €` for de. A bare number without a currency, and nothing without an amount."""
+    """`9,50 €` for de. No currency gives a bare number, and no amount nothing."""
     if amount is None:
         return ""
     number, place = Decimal(str(amount)), known_locale(locale, "en")
@@ -47,7 +47,7 @@ def image_url(product: Product, settings: Settings) -> str:
 
 
 def cart_id(product: Product) -> str:
-    """What to add to a basket; nothing where the shopper must first choose a variant."""
+    """What to add to a basket; nothing where a variant must be chosen first."""
     if len(product.variants) > 1:
         return ""
     only = product.variants[0] if product.variants else product

@@ -91,7 +91,7 @@ def section(
 
 @lru_cache(maxsize=8)
 def _environment(folder: str, host: BaseLoader | None) -> Environment:
-    # Not the host's environment, whose globals would put one visitor's data in the cache.
+    # Not the host's environment, whose globals would put personal data in the cache.
     shipped = PackageLoader("shopplug.widget")
     loaders = [
         PrefixLoader({"shopplug": FileSystemLoader(folder)}) if folder else None,

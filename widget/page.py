@@ -20,7 +20,7 @@ class Page:
     templates: BaseLoader | None = None
     #: Hidden fields for add-to-basket forms, such as a CSRF token.
     form_fields: Callable[[], Mapping[str, str]] = dict
-    #: Called when the page comes to depend on its visitor, to keep it from shared caches.
+    #: Called once the page depends on its visitor, to keep it from shared caches.
     make_private: Callable[[], object] = lambda: None
     #: Products in the panels rendered so far. Later panels leave them out.
     shown: list[str] = field(default_factory=list)

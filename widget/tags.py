@@ -1,4 +1,4 @@
-"""The template tags, free of any template language: Jinja and Django both call these."""
+"""The template tags, free of any template language: for Jinja and Django alike."""
 
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -96,7 +96,7 @@ class Tags:
         panel = builder.panel(builder.with_visit(ask, known), known)
         html = panel.render(title=title, layout=layout, locale=locale, nonce=nonce)
         if builder.arm(known) == "none":
-            # The arm without a panel still reports views, or the arms could not be compared.
+            # With no panel, views must still be reported for the arms to compare.
             silent = markup.element(ask, look, rendered="")
             return silent + markup.script(builder.base(), nonce)
         return html

@@ -102,7 +102,7 @@ def beacon(
     owns_basket: bool,
     reports: list[dict[str, Any]],
 ) -> None:
-    """Store what a browser reported. `reports` are the events of the OpenAPI description.
+    """Store what a browser reported: the events of the OpenAPI description.
 
     A browser changes a basket only under an id of its own making: where the shop
     names the visitor, the shop's hooks keep the basket.

@@ -115,15 +115,14 @@ Row = tuple[float, str | None, str, str, bool, str | None, int | None]
 def everything(db: Database) -> Iterator[list[Row]]:
     """(at, visitor, type, product id, live, previous, sender) in stored order.
 
-    A browser can make up any number of visitor ids, so of those that one sender
-    reported for a product, only the last is given.
+    A browser can make up any number of visitor ids, so of all that one sender
+    reported of a product, only the last view and the last add are given.
     """
     rows = db.conn.execute(
         """select at, visitor, type, product_id, origin is not null, previous, sender
         from events where type != 'remove'
-        and (origin is not 'browser' or visitor is null or sender is null or rowid in (
-            select max(rowid) from events
-            where origin is not null and visitor is not null and origin = 'browser'
+        and (origin is not 'browser' or sender is null or rowid in (
+            select max(rowid) from events where origin = 'browser' and sender is not null
             group by type, product_id, sender))"""
     )
     while chunk := rows.fetchmany(20_000):

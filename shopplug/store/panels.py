@@ -45,7 +45,8 @@ def ticket(db: Database, at: float, visitor: str) -> str:
 def visitor_of(db: Database, given: str, now: float) -> str | None:
     at = float(given.partition("-")[0])
     if now - at < _TICKET_LIFETIME:
-        sql = "select visitor from impressions where at between ? and ? and visitor not null"
+        sql = """select visitor from impressions
+            where at between ? and ? and visitor is not null"""
         for (visitor,) in db.conn.execute(sql, (at - 0.001, at + 0.001)).fetchall():
             if hmac.compare_digest(ticket(db, at, visitor), given):
                 return visitor

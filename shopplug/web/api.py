@@ -1,4 +1,4 @@
-"""The JSON API: public reads, and signed writes for every hook and for the catalogue."""
+"""The JSON API: public reads, and signed writes for hooks and the catalogue."""
 
 from typing import Any
 
@@ -35,7 +35,7 @@ def description(site: Site, request: Request) -> Response:
 
 
 def recommendations(site: Site, request: Request) -> Response:
-    """Only what a panel shows: a product's other fields may be the shop's own business."""
+    """Only what a panel shows: a product's other fields may be private."""
     builder, settings = site.hooks.builder, site.shop.settings
     headers = cors_headers(request.environ, settings)
     visitor = queries.visitor_of(site, request)

@@ -75,9 +75,9 @@ def receive(site: Site, request: Request) -> Response:
         if not shared and not gate.crowd.admits(address, who):
             visitor = ticket = None
 
-    # Behind an undeclared proxy, ids tell people apart and the address does not.
-    sender = None if shared and who else _few_bits(gate.salt, address)
-    batch_of = _Batch(site, gate.salt, sender, bool(visitor or ticket))
+    batch_of = _Batch(
+        site, gate.salt, None if shared else _few_bits(gate.salt, address)
+    )
     if reports := list(filter(None, map(batch_of.usable, batch["events"]))):
         shop.store.soon(
             activity.beacon,
@@ -95,9 +95,8 @@ class _Batch(NamedTuple):
     site: Site
     salt: bytes
     #: The address, cut to a few bits that a million IPv4 addresses share, so that
-    #: no number of events gives it away.
+    #: no number of events gives it away. None where a proxy hides it.
     address: int | None
-    named: bool
 
     def usable(self, report: Report) -> Report | None:
         """A report with its products named by id, and nothing left of any URL."""
@@ -106,7 +105,7 @@ class _Batch(NamedTuple):
             if self.site.shop.settings.platform != "shopify":
                 report.pop("basket_id", None)
             for line in report["lines"]:
-                line["sender"] = self._sender(None, line["product"])
+                line["sender"] = self._sender(line["product"])
         elif report["type"] in ("view", "add", "remove"):
             find = self.site.locator.find
             hints, referrer = report.pop("hints", ()), report.pop("referrer", None)
@@ -114,15 +113,16 @@ class _Batch(NamedTuple):
                 return None
             previous = report.get("previous") or (referrer and find([referrer]))
             previous = previous if previous and previous != product else None
-            sender = self._sender(None if self.named else previous, product)
-            report.update(product=product, previous=previous, sender=sender)
+            report.update(
+                product=product, previous=previous, sender=self._sender(product)
+            )
         return report
 
-    def _sender(self, previous: str | None, product: str) -> int | None:
-        """Tells apart those who made one step, and differs from one step to the next."""
+    def _sender(self, product: str) -> int | None:
+        """Tells apart those who report a product. It differs from page to page."""
         if self.address is None:
             return None
-        return _few_bits(self.salt, f"{self.address}\n{previous}\n{product}")
+        return _few_bits(self.salt, f"{self.address}\n{product}")
 
 
 def _few_bits(salt: bytes, text: str) -> int:

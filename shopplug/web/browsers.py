@@ -1,4 +1,4 @@
-"""Which browsers are served: the shop's own origins, and people rather than crawlers."""
+"""Which browsers are served: the shop's own origins, and no crawlers."""
 
 import re
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ def _is_crawler(agent: str) -> bool:
 
 
 def cors_headers(environ: Environ, settings: Settings) -> list[tuple[str, str]]:
-    """The headers that let the calling page read the answer, or 403 for a stranger's."""
+    """Headers that let the calling page read the answer, or 403 for a stranger's."""
     origin = environ.get("HTTP_ORIGIN")
     if origin is None:
         return [("Vary", "Origin")]

@@ -1,4 +1,4 @@
-"""What the Flask and Django extensions share: the host's own page, described for panels."""
+"""What the Flask and Django extensions share: the host's page, as panels see it."""
 
 from collections.abc import Callable, Mapping
 
@@ -15,7 +15,7 @@ def page_for(
     make_private: Callable[[], object],
     form_fields: Callable[[], Mapping[str, str]] = dict,
 ) -> Page:
-    """Make one for each request, and offer it through `shopplug.widget.page.FINDERS`."""
+    """Make one for each request, and offer it through `widget.page.FINDERS`."""
     return Page(
         site.path(request, ""),
         is_automated(request.environ),

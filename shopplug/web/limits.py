@@ -47,7 +47,7 @@ def _household(address: str) -> str:
 
 @lru_cache(maxsize=1024)
 def is_shared(address: str) -> bool:
-    """Whether an address is on the shop's own network, where a proxy may hide everyone."""
+    """Whether an address is on the shop's own network, where a proxy hides many."""
     try:
         found = ip_address(address)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Which product a page is about, from the ids and addresses that a browser found on it."""
+"""Which product a page is about, from the ids and URLs that a browser found."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The panel as HTML, and the script and stylesheet that go with it. Nothing here writes."""
+"""The panel as HTML, with its script and stylesheet. Nothing here writes."""
 
 import gzip
 from functools import cache

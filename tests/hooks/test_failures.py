@@ -53,7 +53,7 @@ def test_a_silent_server_gives_empty_panels_and_is_not_asked_again_at_once(tmp_p
 
 def test_an_order_outlives_a_restart_and_arrives_by_itself(
     kitchen, app, port, tmp_path
-):  # noqa: F811
+):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Outbox, "deliver_soon", lambda self: None)
         assert remote(port, tmp_path).on_order("ann", "1", ["mug"])
@@ -82,7 +82,7 @@ def test_the_latest_answer_about_consent_stands_whichever_arrives_last(
     port,
     tmp_path,
     no_courier,
-    late,  # noqa: F811
+    late,
 ):
     remote(port, tmp_path).on_checkout("ann", "ann@example.com", late)
     with live(app, port):

@@ -43,7 +43,7 @@ def test_each_tag_shows_the_shops_panel_and_counts_one_impression(kitchen):
     for tag, (_, cards) in expected.items():
         assert shown(host(kitchen, "{{ shopplug_%s }}" % tag).get("/").text) == ids(
             cards
-        )  # noqa: UP031
+        )
     assert rows(kitchen, "impressions", "placement") == [
         (p,) for p, _ in expected.values()
     ]
@@ -59,7 +59,8 @@ def test_two_panels_on_a_page_repeat_no_product(kitchen):
 @pytest.mark.parametrize(
     "call",
     ["panel(missing)", "panel('mug', 'x')", "panel('mug', colour=1)", "panel([1])",
-     "panel('mug', layout='pile')", "basket_panel(3.5)", "panel(1, 2, 3)", "replacement_panel()"],
+     "panel('mug', layout='pile')", "basket_panel(3.5)", "panel(1, 2, 3)",
+     "replacement_panel()"],
 )  # fmt: skip
 def test_a_mistaken_tag_leaves_the_page_standing(kitchen, call):
     assert host(kitchen, f"a{{{{ shopplug_{call} }}}}b").get("/").text == "ab"
@@ -104,7 +105,8 @@ def test_the_hosts_visitor_is_used_by_tags_beacons_and_deferred_panels(kitchen):
 
 
 def test_a_crawler_gets_panels_but_leaves_no_trace_through_hooks(kitchen):
-    page = "{{ hooks.on_product_page('c', 'mug') }}{{ hooks.on_basket_add('c', 'mug', n=1) }}"
+    page = "{{ hooks.on_product_page('c', 'mug') }}"
+    page += "{{ hooks.on_basket_add('c', 'mug', n=1) }}"
     response = host(kitchen, page).get("/", headers={"User-Agent": "bingbot/2.0"})
     assert len(shown(response.text)) == 9
     assert not any(
@@ -115,7 +117,8 @@ def test_a_crawler_gets_panels_but_leaves_no_trace_through_hooks(kitchen):
 def test_the_applications_own_template_serves_every_door(kitchen, tmp_path):
     (tmp_path / "shopplug").mkdir()
     (tmp_path / "shopplug/panel.html").write_text(
-        '{% extends "default/panel.html" %}{% block card %}[{{ card.product.brand }}]{% endblock %}'
+        '{% extends "default/panel.html" %}'
+        "{% block card %}[{{ card.product.brand }}]{% endblock %}"
     )
     client = host(kitchen, "{{ shopplug_panel('mug') }}", tmp_path)
     assert "[Leaf]" in client.get("/").text
