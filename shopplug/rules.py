@@ -138,7 +138,9 @@ def _as_time(value: Any, days: int) -> float | None:
         try:
             value = (date if len(value) <= 10 else datetime).fromisoformat(value)
         except ValueError:
-            raise InputError(f"Write a date as 2030-12-24, not {value!r:.80}.") from None
+            raise InputError(
+                f"Write a date as 2030-12-24, not {value!r:.80}."
+            ) from None
     if not isinstance(value, datetime):
         value = datetime.combine(value + timedelta(days), time())
     return value.replace(tzinfo=value.tzinfo or UTC).timestamp()

@@ -180,7 +180,9 @@ class Shop:
     ) -> list[Recommendation]:
         """For a product page. `viewed` is the visit so far, oldest first."""
         seeds = () if product_id is None else (product_id,)
-        query = Query(seeds, _ids(viewed), False, n, kind, method, _ids(exclude), placement)
+        query = Query(
+            seeds, _ids(viewed), False, n, kind, method, _ids(exclude), placement
+        )
         return self.ranker.recommend(query)
 
     def recommend_for_basket(
@@ -199,7 +201,9 @@ class Shop:
         Without `total`, the basket is priced from its lines and the catalogue.
         """
         return self.ranker.recommend(
-            Query(_ids(basket), (), True, n, kind, method, _ids(exclude), placement, total)
+            Query(
+                _ids(basket), (), True, n, kind, method, _ids(exclude), placement, total
+            )
         )
 
     def explain(

@@ -15,7 +15,16 @@ CANDIDATES = 100
 #: In a visit, each earlier product counts this much of the one after it.
 _FADE = 0.6
 _TINY = np.float32(1e-6)
-_PAIRWISE = ("brand", "category", "subcategory", "dearer", "price_gap", "serial", "category_lift", "brand_lift")
+_PAIRWISE = (
+    "brand",
+    "category",
+    "subcategory",
+    "dearer",
+    "price_gap",
+    "serial",
+    "category_lift",
+    "brand_lift",
+)
 _scratch = threading.local()
 
 
@@ -73,7 +82,9 @@ def candidates(
     )
 
 
-def features(facts: Facts, task: str, seeds: Sequence[int], found: Candidates) -> Floats:
+def features(
+    facts: Facts, task: str, seeds: Sequence[int], found: Candidates
+) -> Floats:
     """A row for each of `feature_names`, and a column for each candidate."""
     numbers, pairs, shares = found
     count = len(seeds)
@@ -102,7 +113,11 @@ def features(facts: Facts, task: str, seeds: Sequence[int], found: Candidates) -
     np.reciprocal(np.maximum(apart, 1), out=pairwise[5])
     for row in (0, 1):
         codes, lifts = facts.ranges[row], facts.range_lift[row]
-        lift = lifts[codes[seed]] if count == 1 else shares.dot(lifts.take(codes.take(own), 0))
+        lift = (
+            lifts[codes[seed]]
+            if count == 1
+            else shares.dot(lifts.take(codes.take(own), 0))
+        )
         pairwise[6 + row] = lift.take(codes.take(numbers))
 
     tables = (total, best) if task == "product" else (total, best, focus)

@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 
 import Stemmer
@@ -12,18 +12,29 @@ import Stemmer
 MAX_WORDS = 200
 _PAIRED_WORDS = 30
 
-_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|$)|</?[a-z!][^<>]*>", re.I | re.S)
+_MARKUP = re.compile(
+    r"<(script|style)\b.*?(?:</\1\s*>|$)|</?[a-z!][^<>]*>", re.I | re.S
+)
 # Thai, Lao, Burmese, Khmer, kana and Han put no spaces between words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 # \w leaves out combining marks, which Hebrew, Arabic and Indic words are full of.
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[\w{_MARKS}]+")
+_DIGIT = re.compile(r"\d")
 _RUN = re.compile(f"[{_UNSPACED}]+")
 
 
 def tag(name: str, value: str) -> str:
     """A brand or category as one token that no word can be mistaken for."""
     return f"{name}:{value.strip().casefold()}"
+
+
+def weight(term: str, tag_weights: Mapping[str, float]) -> float:
+    """What a term's TF-IDF is multiplied by, as in Belevselis and Tjortjis."""
+    if ":" in term:
+        return tag_weights[term.partition(":")[0]]
+    # A pair mostly repeats what its words say, and a number is often just a size.
+    return (0.7 if " " in term else 1) * (0.6 if _DIGIT.search(term) else 1)
 
 
 def _letter_pairs(run: re.Match[str]) -> str:

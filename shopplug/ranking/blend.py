@@ -23,7 +23,9 @@ def blend(ask: Ask) -> Iterator[Candidate]:
     seeds = (ask.earlier + ask.seeds if ask.kind == "auto" else ask.seeds)[-MAX_SEEDS:]
     if not seeds:
         return
-    untrained = [] if scene.knows(seeds[-1]) else search.untrained_matches(scene, seeds[-1])
+    untrained = (
+        [] if scene.knows(seeds[-1]) else search.untrained_matches(scene, seeds[-1])
+    )
     why = because("similar", seeds[-1])
     yield from ((n, 100 * alike, why) for n, alike in untrained if alike >= _SISTER)
     if scene.model:
@@ -49,7 +51,10 @@ def neighbours(
             numbers, cosines = search.cosines(scene, seed, tagged=True, most=40)
             if not len(numbers):
                 continue
-            stand_in, row = int(numbers[0]), np.zeros((len(numbers), model.facts.width), "f")
+            stand_in, row = (
+                int(numbers[0]),
+                np.zeros((len(numbers), model.facts.width), "f"),
+            )
             row[:, NUMBER], row[:, AFFINITY], row[:, TEXT] = numbers, cosines, cosines
         else:
             continue

@@ -65,7 +65,14 @@ def prepare(scene: Scene, query: Query) -> tuple[Ask, Terms]:
     pinnable = query.kind in ("auto", "bought_together")
     terms = scene.merchandising.terms(seeds, query.placement, pinnable)
     ask = Ask(
-        scene, seeds, earlier, query.basket, query.n, query.kind, terms.allowed, left_out
+        scene,
+        seeds,
+        earlier,
+        query.basket,
+        query.n,
+        query.kind,
+        terms.allowed,
+        left_out,
     )
     return ask, terms
 
@@ -73,7 +80,11 @@ def prepare(scene: Scene, query: Query) -> tuple[Ask, Terms]:
 def cards(scene: Scene, query: Query) -> list[Recommendation]:
     ask, terms = prepare(scene, query)
     found = _eligible(ask, _candidates(ask, query))
-    gap = _shipping_gap(ask, query) if query.basket and scene.settings.free_shipping else 0
+    gap = (
+        _shipping_gap(ask, query)
+        if query.basket and scene.settings.free_shipping
+        else 0
+    )
     if terms.boosts or gap > 0:
         found = _boosted(ask, found, terms, gap)
     pins = _pins(ask, terms) if terms.pins else {}
@@ -88,7 +99,10 @@ def cards(scene: Scene, query: Query) -> list[Recommendation]:
     named = list({seed for _, seed in whys if seed is not None})
     products = scene.shelf.products([one[0] for one in chosen] + named)
     unnamed = scene.words["panel.this_product"]
-    names = {n: p.name or unnamed for n, p in zip(named, products[len(chosen) :], strict=True)}
+    names = {
+        n: p.name or unnamed
+        for n, p in zip(named, products[len(chosen) :], strict=True)
+    }
     # Stages score on scales of their own; the panel's scores only ever fall.
     ceiling = next((one[1] for one in chosen if one[1] != math.inf), 0.0) + 1
     panel, said = [], dict[Any, tuple[str, str]]()
@@ -98,7 +112,9 @@ def cards(scene: Scene, query: Query) -> list[Recommendation]:
             said[why] = reason(scene.words, why[0], name), name
         if score < ceiling:
             ceiling = float(score)
-        panel.append(Recommendation(pins.get(number, product), ceiling, why[0], *said[why]))
+        panel.append(
+            Recommendation(pins.get(number, product), ceiling, why[0], *said[why])
+        )
     return panel
 
 
@@ -160,7 +176,9 @@ def _shipping_gap(ask: Ask, query: Query) -> float:
     total = as_amount(query.total, "A basket's total")
     if total is None:
         lines = [s if isinstance(s, Line) else Line(s) for s in query.seeds]
-        total = as_amount(sum(_unit_price(ask.scene.shelf, x) * x.quantity for x in lines))
+        total = as_amount(
+            sum(_unit_price(ask.scene.shelf, x) * x.quantity for x in lines)
+        )
     return float((ask.scene.settings.free_shipping or 0) - total) if total else 0.0
 
 
@@ -185,7 +203,9 @@ def _boosted(
     if gap > 0:
         # Enough to close the gap, without being a second big purchase.
         most = 2 * gap + float(ask.scene.settings.free_shipping or 0) / 10
-        for at, price in enumerate(ask.scene.shelf.price[numbers[:_NUDGE_DEPTH]].tolist()):
+        for at, price in enumerate(
+            ask.scene.shelf.price[numbers[:_NUDGE_DEPTH]].tolist()
+        ):
             if gap - 1e-9 <= price <= most:
                 places[at] /= _NUDGE
                 first[at] = (*first[at][:2], _FREE_SHIPPING)
@@ -193,12 +213,18 @@ def _boosted(
     return chain((first[at] for at in order), found)
 
 
-def _capped(shelf: Shelf, found: Iterable[Candidate], terms: Terms) -> Iterator[Candidate]:
+def _capped(
+    shelf: Shelf, found: Iterable[Candidate], terms: Terms
+) -> Iterator[Candidate]:
     shown = Counter[tuple[int, int]]()
     for candidate in found:
         number, _, why = candidate
         brand = shelf.tags.item(0, number)
-        caps = [(at, most) for at, (of, most) in enumerate(terms.caps) if brand and of[number]]
+        caps = [
+            (at, most)
+            for at, (of, most) in enumerate(terms.caps)
+            if brand and of[number]
+        ]
         if why is _PINNED or all(shown[at, brand] < most for at, most in caps):
             shown.update((at, brand) for at, _ in caps)
             yield candidate

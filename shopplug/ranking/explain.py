@@ -75,7 +75,9 @@ def _evidence(ask: Ask, number: int) -> Iterator[str]:
         seeds, _, rows = neighbours(scene, model, seeds)
         for seed, row in zip(seeds, rows, strict=True):
             name = products[seed].name or products[seed].id
-            for bought, viewed, cosine in row[row[:, NUMBER] == number, BOUGHT : TEXT + 1]:
+            for bought, viewed, cosine in row[
+                row[:, NUMBER] == number, BOUGHT : TEXT + 1
+            ]:
                 if bought:
                     own = model.facts.orders[seed]
                     yield f"In {bought:,.0f} of the {own:,.0f} orders with {name}."

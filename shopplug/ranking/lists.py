@@ -58,7 +58,10 @@ def _best_first(
 
 
 def _said_of_top(scene: Scene, measure: str, source: str) -> Why:
-    return lambda number: (source if is_top(scene, number, measure) else "catalogue", None)
+    return lambda number: (
+        source if is_top(scene, number, measure) else "catalogue",
+        None,
+    )
 
 
 def popularity(ask: Ask) -> Iterator[Candidate]:

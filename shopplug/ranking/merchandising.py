@@ -59,7 +59,9 @@ class Merchandising:
     def terms(self, seeds: list[int], placement: str, pinnable: bool) -> Terms:
         """For the product being viewed, or the products of a basket."""
         terms = Terms(self._allowed, self._bans)
-        for rule, targets in self._bearing(seeds) if self._by_page or self._others else ():
+        for rule, targets in (
+            self._bearing(seeds) if self._by_page or self._others else ()
+        ):
             if rule.placement not in (None, placement):
                 continue
             if rule.action == "pin":
@@ -68,7 +70,9 @@ class Merchandising:
                     terms.pins.append(rule.product)
             elif rule.action in ("boost", "bury"):
                 times = rule.amount or STRENGTH
-                terms.boosts.append((targets, times if rule.action == "boost" else 1 / times))
+                terms.boosts.append(
+                    (targets, times if rule.action == "boost" else 1 / times)
+                )
             elif rule.action == "brand_cap":
                 terms.caps.append((targets, int(rule.amount or 1)))
             else:
@@ -134,7 +138,9 @@ class Merchandising:
         """Products with a word in their name or keywords, reading only the changed."""
         revision, before = known.get(word, (-1, set()))
         found = set(before)
-        for number, name, keywords, _ in catalogue.texts(self._shelf.store.db, revision):
+        for number, name, keywords, _ in catalogue.texts(
+            self._shelf.store.db, revision
+        ):
             if word in f"{name}\n{keywords}".casefold():
                 found.add(number)
             else:

@@ -13,7 +13,14 @@ from itertools import chain, islice, repeat
 import numpy as np
 
 from shopplug.errors import InputError
-from shopplug.model import BOUGHT, MAX_ANTECEDENT, MAX_SEEDS, NUMBER, TEXT, VIEWED, Floats
+from shopplug.model import (
+    BOUGHT,
+    MAX_ANTECEDENT,
+    MAX_SEEDS,
+    NUMBER,
+    VIEWED,
+    Floats,
+)
 from shopplug.ranking import lists, search
 from shopplug.ranking.reasons import together
 from shopplug.ranking.scene import Ask, Candidate, Method, Why, because
@@ -29,31 +36,40 @@ def _by_score(numbers: Floats, scores: Floats, why: Why) -> Iterable[Candidate]:
 def text(ask: Ask, tagged: bool = False) -> Iterator[Candidate]:
     """Equation 1: the cosine of name, keywords and description."""
     for seed in ask.seeds:
-        numbers, scores = search.cosines(ask.scene, seed, tagged=tagged, most=_SEARCHED + ask.n)
-        yield from zip(numbers.tolist(), scores.tolist(), repeat(because("similar", seed)))
+        numbers, scores = search.cosines(
+            ask.scene, seed, tagged=tagged, most=_SEARCHED + ask.n
+        )
+        yield from zip(
+            numbers.tolist(), scores.tolist(), repeat(because("similar", seed))
+        )
 
 
 def associations(ask: Ask) -> Iterator[Candidate]:
     """Equation 2: the share of the seed's sessions that have the other product."""
-    if (model := ask.scene.model) and ask.seeds and ask.scene.knows(seed := ask.seeds[0]):
+    if (
+        (model := ask.scene.model)
+        and ask.seeds
+        and ask.scene.knows(seed := ask.seeds[0])
+    ):
         viewing = model.about["associations_from"] == "views"
         (row,) = model.neighbours([seed])
-        row = row[row[:, VIEWED if viewing else BOUGHT] >= model.about["least_together"]]
+        row = row[
+            row[:, VIEWED if viewing else BOUGHT] >= model.about["least_together"]
+        ]
         counts = row[:, VIEWED if viewing else BOUGHT]
         own = (model.facts.sessions if viewing else model.facts.orders)[seed]
         times = dict(zip(row[:, NUMBER].tolist(), counts.tolist(), strict=True))
         verb = "viewed" if viewing else "bought"
         yield from _by_score(
-            row[:, NUMBER], counts / max(own, 1), lambda n: (together(verb, times[n]), seed)
+            row[:, NUMBER],
+            counts / max(own, 1),
+            lambda n: (together(verb, times[n]), seed),
         )
 
 
 def weighted(ask: Ask) -> Iterator[Candidate]:
     """The cosine with weighted brand and categories, found exactly."""
-    if (model := ask.scene.model) and ask.seeds and ask.scene.knows(seed := ask.seeds[0]):
-        (row,) = model.neighbours([seed])
-        yield from _by_score(row[:, NUMBER], row[:, TEXT], because("similar", seed))
-    yield from text(ask, tagged=True)
+    return text(ask, tagged=True)
 
 
 def lsh(ask: Ask) -> Iterator[Candidate]:
@@ -64,7 +80,12 @@ def lsh(ask: Ask) -> Iterator[Candidate]:
         raise InputError(
             "The model has no LSH index. Run `shopplug train --lsh`, or train(lsh=True)."
         )
-    if model and model.about["lsh"] and ask.seeds and ask.scene.knows(seed := ask.seeds[0]):
+    if (
+        model
+        and model.about["lsh"]
+        and ask.seeds
+        and ask.scene.knows(seed := ask.seeds[0])
+    ):
         (row,) = model.read("lsh", [seed], 2)
         yield from _by_score(row[:, 0], row[:, 1], because("similar", seed))
     else:

@@ -32,7 +32,9 @@ T = TypeVar("T")
 
 
 class Ranker:
-    def __init__(self, store: Store, model_path: Path, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, store: Store, model_path: Path, clock: Callable[[], float]
+    ) -> None:
         self._store, self._clock = store, clock
         self._model_path, self._model_name = model_path, str(model_path)
         self._lock = threading.RLock()
@@ -97,7 +99,9 @@ class Ranker:
             return None
         try:
             model = ModelFile(self._model_path)
-            ours = fingerprint(controls.salt(self._store.db), shelf.ids[: model.facts.size])
+            ours = fingerprint(
+                controls.salt(self._store.db), shelf.ids[: model.facts.size]
+            )
             if ours != model.about["fingerprint"]:
                 raise StoreError("The model belongs to another shop file.")
         except StoreError as error:
@@ -138,7 +142,9 @@ class Ranker:
     def why_not(self, absent: str, query: Query) -> str:
         return self._answer(lambda s, q: why_not(s, absent, q), self.version(), query)
 
-    def _answer(self, work: Callable[[Scene, Query], T], scene: Scene, query: Query) -> T:
+    def _answer(
+        self, work: Callable[[Scene, Query], T], scene: Scene, query: Query
+    ) -> T:
         query.check()
         try:
             return work(scene, query)
@@ -164,9 +170,14 @@ class Ranker:
     def top_pairs(self, n: int) -> list[tuple[Product, Product, int, float]]:
         """Pairs on sale that sell together well beyond chance: orders and lift."""
         scene = self.version()
-        pairs, on_sale = scene.model.about["pairs"] if scene.model else [], scene.shelf.eligible
+        pairs, on_sale = (
+            scene.model.about["pairs"] if scene.model else [],
+            scene.shelf.eligible,
+        )
         found = []
-        for a, b, orders, lift in [p for p in pairs if on_sale[p[0]] and on_sale[p[1]]][:n]:
+        for a, b, orders, lift in [p for p in pairs if on_sale[p[0]] and on_sale[p[1]]][
+            :n
+        ]:
             first, second = scene.shelf.products([a, b])
             found.append((first, second, orders, lift))
         return found

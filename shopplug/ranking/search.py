@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from shopplug.model import TAGS, Floats, Ints
-from shopplug.model.words import Analyser, tag
+from shopplug.model.words import Analyser, tag, weight
 from shopplug.ranking.scene import Scene
 from shopplug.store import catalogue
 
@@ -32,20 +32,18 @@ def cosines(scene: Scene, seed: int, *, tagged: bool, most: int) -> tuple[Ints, 
     terms = Counter(
         _analyser(scene).terms(product.name, product.keywords, product.description)
     )
-    weights = {term: model.about["pair_weight"] for term in terms if tagged and " " in term}
-    for name, weight in zip(TAGS, model.about["tag_weights"], strict=True):
-        if tagged and (value := getattr(product, name)):
-            terms[tag(name, value)], weights[tag(name, value)] = 1, weight
+    if tagged:
+        terms.update(tag(n, value) for n in TAGS if (value := getattr(product, n)))
 
     size, length = model.facts.size, 0.0
     dots = np.zeros(size, np.float32)
     for term, postings in zip(terms, model.read("terms", list(terms), 2), strict=True):
         # The smoothed inverse document frequency that scikit-learn used in training.
         idf = math.log((1 + size) / (1 + max(len(postings), 1))) + 1
-        weight = weights.get(term, 1.0)
-        own = (1 + math.log(terms[term])) * idf * weight
+        times = weight(term, model.about["tag_weights"]) if tagged else 1
+        own = (1 + math.log(terms[term])) * idf * times
         length += own * own
-        dots[postings[:, 0].astype(np.intp)] += postings[:, 1] * (own * weight)
+        dots[postings[:, 0].astype(np.intp)] += postings[:, 1] * (own * times)
     if seed < size:
         dots[seed] = 0
     found = dots.nonzero()[0]

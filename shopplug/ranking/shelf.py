@@ -65,7 +65,9 @@ class Shelf:
             ("tags", [[coded[text] for text in column] for column in tags]),
         ):
             old = getattr(self, name)
-            new = np.concatenate([old, np.zeros((*old.shape[:-1], more), old.dtype)], -1)
+            new = np.concatenate(
+                [old, np.zeros((*old.shape[:-1], more), old.dtype)], -1
+            )
             new[..., at] = values
             setattr(self, name, new)
         for number, own_id, is_listed, links in zip(

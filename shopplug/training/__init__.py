@@ -32,7 +32,9 @@ class TrainingReport:
         if tuned := [f"{task} {n:,}" for task, n in self.tuned_on.items() if n]:
             lines.append(f"Tuned on this shop's latest choices: {', '.join(tuned)}.")
         else:
-            lines.append("Too little history to tune on yet, so standard weights apply.")
+            lines.append(
+                "Too little history to tune on yet, so standard weights apply."
+            )
         if self.unmatched:
             ids = ", ".join(map(repr, self.unmatched[:5]))
             lines.append(f"Some ids in the history match no product, such as {ids}.")

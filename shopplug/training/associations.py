@@ -27,13 +27,17 @@ _MAX_BUNDLES, _BUNDLE_ORDERS, _BUNDLE_LIFT = 200, 3, 1.5
 
 def about(history: History, found: Neighbours) -> dict[str, Any]:
     """Where equation 2 is read from, and the pairs most worth bundling."""
-    viewing = (history.visits.lengths > 1).sum() * 4 > (history.orders.lengths > 1).sum()
+    viewing = (history.visits.lengths > 1).sum() * 4 > (
+        history.orders.lengths > 1
+    ).sum()
     groups = history.visits if viewing else history.orders
     seeds = np.arange(found.facts.size).repeat(np.diff(found.starts))
     others, together = found.packed[:, NUMBER], found.packed[:, BOUGHT]
     at = ((together >= _BUNDLE_ORDERS) & (seeds < others)).nonzero()[0]
     first, second, together = seeds[at], others[at].astype(int), together[at]
-    chance = found.facts.orders[first] * found.facts.orders[second] / len(history.orders)
+    chance = (
+        found.facts.orders[first] * found.facts.orders[second] / len(history.orders)
+    )
     best = np.argsort(chance - together, kind="stable")[:_MAX_BUNDLES]
     columns = first, second, together.astype(int), together / chance
     pairs = zip(*(column[best].tolist() for column in columns), strict=True)
@@ -59,7 +63,9 @@ def mine(orders: Groups) -> Iterator[tuple[int, memoryview]]:
     if not len(mined):
         return
     table = pd.DataFrame(baskets[:, mined].toarray().astype(bool))
-    found = apriori(table, (least - 0.5) / len(table), max_len=MAX_ANTECEDENT + 1, low_memory=True)
+    found = apriori(
+        table, (least - 0.5) / len(table), max_len=MAX_ANTECEDENT + 1, low_memory=True
+    )
     support = {
         tuple(sorted(mined[list(products)].tolist())): round(share * len(table))
         for share, products in zip(found["support"], found["itemsets"], strict=True)

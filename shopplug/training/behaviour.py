@@ -75,7 +75,10 @@ def _direct(
     yield "confidence", top(sparse.scaled(fresh, rows=1 / own), rows)
     lasting, own, unit = weighted(_LASTING, 0.5)
     root = own**-0.5
-    yield "cosine", top(sparse.scaled(lasting, rows=root), sparse.scaled(rows, columns=root))
+    yield (
+        "cosine",
+        top(sparse.scaled(lasting, rows=root), sparse.scaled(rows, columns=root)),
+    )
     if source == "baskets":
         return
     yield "ease", ease(lasting, rows, own, unit, most)
@@ -89,6 +92,8 @@ def _direct(
     for kind, table in moves.items():
         shares = sparse.scaled(table, rows=1 / (sparse.row_sums(table) + _DAMPING))
         yield kind, sparse.best(shares, most)
+
+
 FS = 0.75
 
 

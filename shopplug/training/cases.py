@@ -11,14 +11,20 @@ _MAX_SEEDS = 20
 _PER_ORDER = 3
 
 
-def cases(history: History, since: float, until: float, most: int) -> dict[str, list[Case]]:
+def cases(
+    history: History, since: float, until: float, most: int
+) -> dict[str, list[Case]]:
     """For each task, at most `most` cases from the groups that began in a stretch.
 
     product: a product, and the next one viewed; with few views, another of its order.
     visit: the products viewed so far, and the next. basket: an order, less one product.
     """
     chance = random.Random(0)
-    visit = [c for seen in _within(history.visits, since, until, most) for c in _next_views(seen)]
+    visit = [
+        c
+        for seen in _within(history.visits, since, until, most)
+        for c in _next_views(seen)
+    ]
     basket = []
     for order in _within(history.orders, since, until, most):
         order = list(dict.fromkeys(order))
@@ -31,11 +37,17 @@ def cases(history: History, since: float, until: float, most: int) -> dict[str, 
         "visit": [case for case in visit if len(case[0]) > 1],
         "basket": basket,
     }
-    return {task: chance.sample(some, min(len(some), most)) for task, some in found.items()}
+    return {
+        task: chance.sample(some, min(len(some), most)) for task, some in found.items()
+    }
 
 
-def _within(groups: Groups, since: float, until: float, most: int) -> Iterator[list[int]]:
-    wanted = ((groups.at >= since) & (groups.at < until) & (groups.lengths > 1)).nonzero()[0]
+def _within(
+    groups: Groups, since: float, until: float, most: int
+) -> Iterator[list[int]]:
+    wanted = (
+        (groups.at >= since) & (groups.at < until) & (groups.lengths > 1)
+    ).nonzero()[0]
     return (groups[at] for at in wanted[-most:].tolist())
 
 

@@ -70,7 +70,9 @@ class Groups:
     def matrix(self) -> sp.csr_matrix:
         """A row for each group, with a 1 for each product in it."""
         ones = np.ones(len(self.products), np.float32)
-        found = sp.csr_matrix((ones, self.products, self.starts), (len(self), self.size), copy=True)
+        found = sp.csr_matrix(
+            (ones, self.products, self.starts), (len(self), self.size), copy=True
+        )
         found.sum_duplicates()
         found.data[:] = 1
         return found
@@ -151,7 +153,11 @@ class _Codes:
 def _history(db: Database, size: int, now: float) -> History:
     codes = _Codes(db)
     browsed = _browsing(db, codes)
-    times, buyers, lines = list(zip(*orders.everything(db), strict=True)) or [(), (), ()]
+    times, buyers, lines = list(zip(*orders.everything(db), strict=True)) or [
+        (),
+        (),
+        (),
+    ]
     lengths = [len(one) for one in lines]
     bought = pd.DataFrame(
         {
@@ -218,11 +224,14 @@ def _in_sessions(steps: pd.DataFrame) -> pd.DataFrame:
 
 
 def _anonymous_views(anonymous: pd.DataFrame, first_group: int) -> pd.DataFrame:
-    """A step is a session of two, once for each sender. A lone view counts once a day."""
+    """A step is a session of two for each sender. A lone view counts once a day."""
     views = anonymous[anonymous["type"] == _VIEW]
     stepped = views["previous"] >= 0
     steps = views[stepped].drop_duplicates(["previous", "product", "sender"])
-    lone = views[~stepped].assign(day=lambda frame: frame["at"] // DAY)
+    # Else one sender could vouch for a pair by walking it in both directions.
+    senders = steps.groupby(["previous", "product"])["sender"].transform("size")
+    lone, steps = pd.concat([views[~stepped], steps[senders < 2]]), steps[senders >= 2]
+    lone = lone.assign(day=lambda frame: frame["at"] // DAY)
     lone = lone[~(lone.duplicated(["day", "product"]) & lone["live"])]
     both = pd.concat([steps, lone])
     both["group"] = first_group + np.arange(len(both))
@@ -236,10 +245,17 @@ def _grouped(steps: pd.DataFrame, size: int) -> Groups:
     group, product = steps["group"].to_numpy(), steps["product"].to_numpy(np.int32)
     begins = np.diff(group, prepend=-1) != 0
     keep = begins | (np.diff(product, prepend=-1) != 0)
-    at, trusted = steps["at"].to_numpy(float)[begins], ~steps["live"].to_numpy(bool)[begins]
+    at, trusted = (
+        steps["at"].to_numpy(float)[begins],
+        ~steps["live"].to_numpy(bool)[begins],
+    )
     starts = np.append(begins[keep].nonzero()[0], keep.sum())
     order = np.argsort(at, kind="stable")
     lengths = np.diff(starts)[order]
     new_starts = np.concatenate([[0], lengths.cumsum()])
-    taken = np.arange(new_starts[-1]) + (starts[order] - new_starts[:-1]).repeat(lengths)
-    return Groups(size, at[order], trusted[order], new_starts, product[keep][taken]).without_giants()
+    taken = np.arange(new_starts[-1]) + (starts[order] - new_starts[:-1]).repeat(
+        lengths
+    )
+    return Groups(
+        size, at[order], trusted[order], new_starts, product[keep][taken]
+    ).without_giants()

@@ -41,5 +41,7 @@ def nearest(vectors: Matrix, most: int = text.NEIGHBOURS) -> Matrix:
     fetched = [sorted(forest.query(one, _FETCHED + 1)) for one in hashes]
     rows = numbers.repeat([len(found) for found in fetched])
     columns = np.concatenate(fetched)
-    scored = Matrix((sparse.pair_products(vectors, rows, columns), (rows, columns)), (size, size))
+    scored = Matrix(
+        (sparse.pair_products(vectors, rows, columns), (rows, columns)), (size, size)
+    )
     return sparse.best(sparse.off_diagonal(scored), most)

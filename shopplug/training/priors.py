@@ -82,7 +82,11 @@ _SIMILAR = {
 KINDS = {
     "similar": _SIMILAR,
     "replacement": {**_SIMILAR, "price_gap": -1.5},
-    "bought_together": {"orders.confidence.sum": 4.0, "category": -0.3, "subcategory": -0.5},
+    "bought_together": {
+        "orders.confidence.sum": 4.0,
+        "category": -0.3,
+        "subcategory": -0.5,
+    },
 }
 #: Added to the weight of text while nothing else is known; it fades with the history.
 _COLD_TEXT = 6.0

@@ -34,7 +34,10 @@ def rows_of(matrix: Matrix) -> Ints:
 
 
 def with_data(matrix: Matrix, data: Any) -> Matrix:
-    return Matrix((data.astype(np.float32, copy=False), matrix.indices, matrix.indptr), matrix.shape)
+    return Matrix(
+        (data.astype(np.float32, copy=False), matrix.indices, matrix.indptr),
+        matrix.shape,
+    )
 
 
 def scaled(matrix: Matrix, rows: Any = None, columns: Any = None) -> Matrix:
@@ -49,7 +52,9 @@ def scaled(matrix: Matrix, rows: Any = None, columns: Any = None) -> Matrix:
 def only(matrix: Matrix, keep: Any) -> Matrix:
     """The stored entries that `keep` marks."""
     before = np.concatenate([[0], keep.cumsum(dtype=np.int64)])
-    return Matrix((matrix.data[keep], matrix.indices[keep], before[matrix.indptr]), matrix.shape)
+    return Matrix(
+        (matrix.data[keep], matrix.indices[keep], before[matrix.indptr]), matrix.shape
+    )
 
 
 def off_diagonal(matrix: Matrix) -> Matrix:

@@ -1,24 +1,25 @@
 """Product text as TF-IDF vectors, and each product's nearest by cosine."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
 from stop_words import safe_get_stop_words
 
 from shopplug.model import TAGS, Floats, Ints
-from shopplug.model.words import Analyser, tag
+from shopplug.model.words import Analyser, tag, weight
 from shopplug.settings import Settings
 from shopplug.training import sparse
 from shopplug.training.data import Catalogue
 from shopplug.training.sparse import Matrix
 
 NEIGHBOURS = 32
-#: Pairs of words mostly repeat what the words say, so beside tags they count less.
-PAIR_WEIGHT = 0.4
 # Filler in prose, but what tells one product from another in a shop.
 _MEANINGFUL = {"top", "bottom", "back", "front", "side", "fire", "full", "thick", "thin", "can", "well", "mill", "system", "first", "one", "two", "three", "four", "five", "six", "ten"}  # fmt: skip
 #: Multiplications for each product that an exact search may take.
@@ -42,7 +43,9 @@ class Text:
         """Each term with its products and their TF-IDF, for searches on request."""
         by_term = self.raw.T.tocsr()
         packed = np.column_stack([by_term.indices, by_term.data]).astype(np.float32)
-        for term, postings in zip(self.terms, sparse.cut(packed, by_term.indptr), strict=True):
+        for term, postings in zip(
+            self.terms, sparse.cut(packed, by_term.indptr), strict=True
+        ):
             # A pair of words that one product has is too rare to be worth a row.
             if len(postings) > 8 or " " not in term or ":" in term:
                 yield term, postings
@@ -51,35 +54,36 @@ class Text:
 def vectorise(products: Catalogue, settings: Settings) -> Text:
     language = settings.language
     stop_words = sorted(
-        ENGLISH_STOP_WORDS - _MEANINGFUL | {"s"} if language == "en" else safe_get_stop_words(language)
+        ENGLISH_STOP_WORDS - _MEANINGFUL | {"s"}
+        if language == "en"
+        else safe_get_stop_words(language)
     )
     analyser = Analyser(language, stop_words)
-    tag_weights = [getattr(settings, f"{name}_weight") for name in TAGS]
+    tag_weights = {name: getattr(settings, f"{name}_weight") for name in TAGS}
     tokens = [
         {value: [tag(name, value)] if value.strip() else [] for value in set(column)}
         for name, column in zip(TAGS, products.tags, strict=True)
     ]
     brands, categories, subcategories = tokens
 
-    def terms_of(row: tuple[Any, ...]) -> list[str]:
-        texts, brand, category, subcategory = row
+    # Each term gets the next column when it is first met.
+    columns: dict[str, int] = defaultdict(count().__next__)
+    found, starts = array("i"), [0]
+    for texts, brand, category, subcategory in zip(
+        products.texts, *products.tags, strict=True
+    ):
         tagged = brands[brand] + categories[category] + subcategories[subcategory]
-        return analyser.terms(*texts) + tagged
+        found.extend(map(columns.__getitem__, analyser.terms(*texts) + tagged))
+        starts.append(len(found))
+    terms = list(columns)
+    ones = np.ones(len(found), np.float32)
+    raw = Matrix((ones, np.array(found), starts), (len(products), len(terms)))
+    raw.sum_duplicates()
+    if terms:
+        raw = Matrix(TfidfTransformer(sublinear_tf=True, norm=None).fit_transform(raw))
 
-    rows = list(zip(products.texts, *products.tags, strict=True))
-    terms, raw = list[str](), Matrix((len(rows), 0), dtype=np.float32)
-    if any(map(terms_of, rows)):
-        tfidf = TfidfVectorizer(analyzer=terms_of, sublinear_tf=True, norm=None, dtype=np.float32)
-        raw = Matrix(tfidf.fit_transform(rows))
-        terms = sorted(tfidf.vocabulary_, key=tfidf.vocabulary_.__getitem__)
-
-    # The weights come after TF-IDF, as in Belevselis and Tjortjis.
-    by_tag = dict(zip(TAGS, tag_weights, strict=True))
-    is_word = np.array([":" not in term for term in terms], bool)
-    weights = [
-        (PAIR_WEIGHT if " " in term else 1) if word else by_tag[term.partition(":")[0]]
-        for term, word in zip(terms, is_word.tolist(), strict=True)
-    ]
+    is_word = [":" not in term for term in terms]
+    weights = [weight(term, tag_weights) for term in terms]
     weighted = sparse.scaled(raw, columns=weights)
     norms = _norms(weighted)
     vectors = sparse.scaled(weighted, rows=1 / norms)
@@ -87,10 +91,11 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
         "language": language,
         "stop_words": stop_words,
         "tag_weights": tag_weights,
-        "pair_weight": PAIR_WEIGHT,
     }
     text_norms = _norms(sparse.scaled(raw, columns=is_word))
-    return Text(terms, raw, sparse.only(vectors, vectors.data > 0), text_norms, norms, about)
+    return Text(
+        terms, raw, sparse.only(vectors, vectors.data > 0), text_norms, norms, about
+    )
 
 
 def _norms(matrix: Matrix) -> Floats:
@@ -110,14 +115,20 @@ def nearest(vectors: Matrix, place: Ints, most: int = NEIGHBOURS) -> Matrix:
     exact = shared @ shared <= _EXACT_WORK * size
     searched = vectors if exact else _localised(vectors, shared, place)
     # A faint term for each run of places makes ties go to different products.
-    runs = np.column_stack([place // most * 2, (place + most // 2) // most * 2 + 1]).ravel()
+    runs = np.column_stack(
+        [place // most * 2, (place + most // 2) // most * 2 + 1]
+    ).ravel()
     faint = np.full(2 * size, _BRIDGE, np.float32)
     bridges = Matrix((faint, runs, np.arange(size + 1) * 2), (size, 2 * size + 4))
     searched = sp.hstack([searched, bridges], "csr")
-    found = sparse.off_diagonal(sparse.best_of_product(searched, searched.T.tocsr(), most + 1))
+    found = sparse.off_diagonal(
+        sparse.best_of_product(searched, searched.T.tocsr(), most + 1)
+    )
     rows = sparse.rows_of(found)
     if exact:
-        bridged = (runs.reshape(-1, 2)[rows] == runs.reshape(-1, 2)[found.indices]).sum(1)
+        bridged = (runs.reshape(-1, 2)[rows] == runs.reshape(-1, 2)[found.indices]).sum(
+            1
+        )
         found.data -= (bridged * _BRIDGE**2).astype(np.float32)
     else:
         found.data = sparse.pair_products(vectors, rows, found.indices)
@@ -131,7 +142,9 @@ def _localised(vectors: Matrix, shared: Any, place: Ints) -> Matrix:
     while run > 32 and shared @ np.minimum(shared, run) > _EXACT_WORK / 4 * size:
         run //= 2
     by_term = vectors[np.argsort(place)].T.tocsr()
-    within = np.arange(by_term.nnz) - by_term.indptr[:-1].repeat(np.diff(by_term.indptr))
+    within = np.arange(by_term.nnz) - by_term.indptr[:-1].repeat(
+        np.diff(by_term.indptr)
+    )
     starts = np.append((within % run == 0).nonzero()[0], by_term.nnz)
     split = Matrix((by_term.data, by_term.indices, starts), (len(starts) - 1, size))
     return split.T.tocsr()[place]

@@ -51,7 +51,9 @@ def tune(
             continue
         earlier = build(history.before(since))
         for task, most in room.items():
-            examples[task] += islice(_answered(earlier, task, asked[task], names[task]), most)
+            examples[task] += islice(
+                _answered(earlier, task, asked[task], names[task]), most
+            )
     groups = int(sum((g.lengths > 1).sum() for g in (history.orders, history.visits)))
     return {
         task: _fitted(examples[task], priors.prior(task, names[task], groups), final)
@@ -67,7 +69,11 @@ def _cuts(history: History) -> list[float]:
     # Orders are the scarcer, so they set the stretch wherever they have enough to say.
     times = sources[0].at if len(sources[0]) * 10 > len(sources[1]) else sources[1].at
     if len(sources[1]) and len(times):
-        times = times[times >= sources[1].at[0]] if (times >= sources[1].at[0]).any() else times
+        times = (
+            times[times >= sources[1].at[0]]
+            if (times >= sources[1].at[0]).any()
+            else times
+        )
     stretch = min(int(len(times) * _HELD_OUT_SHARE), _MAX_CASES)
     return [times[-stretch * (fold + 1)] for fold in range(folds) if stretch]
 
