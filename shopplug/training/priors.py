@@ -96,6 +96,11 @@ def vector(weights: Mapping[str, float], names: Sequence[str]) -> Floats:
     return np.array([weights.get(name, 0) for name in names], np.float32)
 
 
+def leaning(tag_weights: Mapping[str, float]) -> dict[str, float]:
+    """What sharing a brand or category earns beyond the usual, by the merchant's weights."""
+    return {tag: 0.6 * (weight - 1) for tag, weight in tag_weights.items()}
+
+
 def prior(task: str, names: Sequence[str], groups: int) -> Floats:
     """`groups` is the number of orders and visits with more than one product."""
     orders, visits = vector(_ORDERS, names), vector(_VISITS, names)

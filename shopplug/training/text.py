@@ -22,9 +22,11 @@ from shopplug.training.sparse import Matrix
 NEIGHBOURS = 32
 # Filler in prose, but what tells one product from another in a shop.
 _MEANINGFUL = {"top", "bottom", "back", "front", "side", "fire", "full", "thick", "thin", "can", "well", "mill", "system", "first", "one", "two", "three", "four", "five", "six", "ten"}  # fmt: skip
-#: Multiplications for each product that an exact search may take.
-_EXACT_WORK = 20_000
-_BRIDGE = 1e-2
+#: Multiplications that the search may take for each product, and in any case.
+_WORK, _ALWAYS_EXACT = 4_000, 50_000_000
+_FAINT = 1e-2
+#: The cosine of words from which two products are near-copies.
+_COPY = 0.8
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Text:
     raw: Matrix
     #: With the merchant's weights, at unit length.
     vectors: Matrix
+    #: The words alone, at unit length.
+    words: Matrix
     #: Row lengths of the words alone, and of `raw` with weights.
     text_norms: Floats
     tagged_norms: Floats
@@ -92,10 +96,11 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
         "stop_words": stop_words,
         "tag_weights": tag_weights,
     }
-    text_norms = _norms(sparse.scaled(raw, columns=is_word))
-    return Text(
-        terms, raw, sparse.only(vectors, vectors.data > 0), text_norms, norms, about
-    )
+    words = sparse.scaled(raw, columns=is_word)
+    text_norms = _norms(words)
+    words = sparse.scaled(words, rows=1 / text_norms)
+    vectors = sparse.only(vectors, vectors.data > 0)
+    return Text(terms, raw, vectors, words, text_norms, norms, about)
 
 
 def _norms(matrix: Matrix) -> Floats:
@@ -106,53 +111,49 @@ def _norms(matrix: Matrix) -> Floats:
 def nearest(vectors: Matrix, place: Ints, most: int = NEIGHBOURS) -> Matrix:
     """Each product's nearest. `place` orders products so that related ones are close.
 
-    The search is exact while that is quick. Past that, a term that thousands of
+    The search is exact while that is quick. Past that, a term that a great many
     products share links only those close in place, which keeps the work linear,
     and the pairs so found are scored exactly.
     """
-    size = vectors.shape[0]
-    shared = np.bincount(vectors.indices, minlength=vectors.shape[1]).astype(float)
-    exact = shared @ shared <= _EXACT_WORK * size
-    searched = vectors if exact else _localised(vectors, shared, place)
-    # A faint term for each run of places makes ties go to different products.
-    runs = np.column_stack(
-        [place // most * 2, (place + most // 2) // most * 2 + 1]
-    ).ravel()
-    faint = np.full(2 * size, _BRIDGE, np.float32)
-    bridges = Matrix((faint, runs, np.arange(size + 1) * 2), (size, 2 * size + 4))
-    searched = sp.hstack([searched, bridges], "csr")
-    found = sparse.off_diagonal(
-        sparse.best_of_product(searched, searched.T.tocsr(), most + 1)
-    )
-    rows = sparse.rows_of(found)
-    if exact:
-        bridged = (runs.reshape(-1, 2)[rows] == runs.reshape(-1, 2)[found.indices]).sum(
-            1
-        )
-        found.data -= (bridged * _BRIDGE**2).astype(np.float32)
-    else:
-        found.data = sparse.pair_products(vectors, rows, found.indices)
-    found.data = found.data.round(5)
-    return sparse.only(found, found.data > 1e-3)
-
-
-def _localised(vectors: Matrix, shared: Any, place: Ints) -> Matrix:
-    """Each common term split into several, each held by a run of nearby products."""
-    size, run = vectors.shape[0], 4096
-    while run > 32 and shared @ np.minimum(shared, run) > _EXACT_WORK / 4 * size:
-        run //= 2
-    by_term = vectors[np.argsort(place)].T.tocsr()
-    within = np.arange(by_term.nnz) - by_term.indptr[:-1].repeat(
-        np.diff(by_term.indptr)
-    )
+    # Working in order of place also keeps what is compared close in memory.
+    size, order = vectors.shape[0], np.argsort(place)
+    ordered = vectors[order]
+    by_term = ordered.T.tocsr()
+    run = _longest_run(np.diff(by_term.indptr), max(_WORK * size, _ALWAYS_EXACT))
+    within = np.arange(by_term.nnz) - by_term.indptr[:-1].repeat(np.diff(by_term.indptr))
     starts = np.append((within % run == 0).nonzero()[0], by_term.nnz)
-    split = Matrix((by_term.data, by_term.indices, starts), (len(starts) - 1, size))
-    return split.T.tocsr()[place]
+    searched = Matrix((by_term.data, by_term.indices, starts), (len(starts) - 1, size))
+
+    # A faint term for each stretch of places makes ties go to different products.
+    places = np.arange(size)
+    stretches = np.r_[places // most * 2, (places + most // 2) // most * 2 + 1]
+    faint = np.full(2 * size, _FAINT, np.float32)
+    ties = Matrix((faint, (stretches, np.tile(places, 2))), (2 * size + 4, size))
+    searched = sp.vstack([searched, ties], "csr")
+
+    found = sparse.best_of_product(searched.T.tocsr(), searched, most + 1)
+    found = sparse.off_diagonal(found)
+    found.data = sparse.pair_products(ordered, sparse.rows_of(found), found.indices)
+    found = Matrix((found.data.round(5), order[found.indices], found.indptr), found.shape)
+    return sparse.only(found, found.data > 1e-3)[place]
 
 
-def near_copies(neighbours: Matrix, least: float = 0.8) -> Ints:
-    """A code for each product, shared with the first product that it all but repeats."""
-    close = sparse.only(neighbours, neighbours.data >= least)
+def _longest_run(sharing: Ints, budget: float) -> int:
+    """How many products a term may link at once, within so many multiplications."""
+    run, counts = int(sharing.max(initial=1)), sharing.astype(float)
+    while run > 64 and counts @ np.minimum(counts, run) > budget:
+        run = run * 3 // 4
+    return run
+
+
+def near_copies(text: Text, neighbours: Matrix) -> Ints:
+    """A code for each product, shared with the first whose words it all but repeats."""
+    close = sparse.best(sparse.only(neighbours, neighbours.data >= _COPY / 2), 6)
+    rows, columns = sparse.rows_of(close), close.indices
+    same = sparse.pair_products(text.words, rows, columns) >= _COPY
     codes = np.arange(close.shape[0], dtype=np.int32)
-    np.minimum.at(codes, sparse.rows_of(close), close.indices)
-    return codes[codes]
+    np.minimum.at(codes, rows[same], columns[same])
+    # A copy of a copy is a copy, but only for a few steps, lest everything chain up.
+    for _ in range(3):
+        codes = codes[codes]
+    return codes

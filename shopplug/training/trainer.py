@@ -23,7 +23,7 @@ class Trainer:
         self._labels = facts.labels(products)
         self._text = text.vectorise(products, settings)
         self._alike = text.nearest(self._text.vectors, self._labels.place)
-        self._copies = text.near_copies(self._alike)
+        self._copies = text.near_copies(self._text, self._alike)
 
     def _neighbours(self, history: History) -> Neighbours:
         known = facts.facts(self._labels, self._copies, history)
@@ -49,6 +49,11 @@ class Trainer:
             "tagged_norms": self._text.tagged_norms,
         }
         arrays["bought_together"] += arrays["basket"]
+        # Added after tuning, which would otherwise undo what the merchant asked for.
+        leaning = priors.leaning(self._text.about["tag_weights"])
+        for purpose in (*priors.KINDS, *tuned):
+            names = feature_names(final.facts, purpose if purpose in tuned else "basket")
+            arrays[purpose] = arrays[purpose] + priors.vector(leaning, names)
         about = {
             **self._text.about,
             **associations.about(history, final),

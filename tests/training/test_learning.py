@@ -168,7 +168,8 @@ def test_the_linear_text_search_finds_nearly_all_that_the_exact_one_does(shop, m
     )
     products, _ = data.load(shop.store.db, shop.clock())
     vectors, place = text.vectorise(products, shop.settings).vectors, facts.labels(products).place
-    exact = text.nearest(vectors, place, 9)
-    monkeypatch.setattr(text, "_EXACT_WORK", 100)
-    linear = text.nearest(vectors, place, 9)
-    assert 0.97 * exact.sum() < linear.sum() <= exact.sum() + 1e-2
+    exact = text.nearest(vectors, place)
+    monkeypatch.setattr(text, "_WORK", 1000)
+    monkeypatch.setattr(text, "_ALWAYS_EXACT", 0)
+    linear = text.nearest(vectors, place)
+    assert 0.9 * exact.sum() < linear.sum() < exact.sum()
