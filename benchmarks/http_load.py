@@ -1,0 +1,80 @@
+"""Requests a second under gunicorn and wrk, beside an empty route of the same app."""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from urllib.parse import quote
+
+from flask import Flask
+
+from benchmarks.timing import Row, in_turns
+from shopplug import Shop
+from shopplug.flask import create_app
+
+_SCRIPT = """
+local ids, made, at = {%s}, {}, 0
+init = function()
+  wrk.headers["User-Agent"] = "Mozilla/5.0 (X11; Linux x86_64) Firefox/140.0"
+  for i = 1, %d do
+    local id, other = ids[i %% #ids + 1], function() return ids[math.random(#ids)] end
+    made[i] = wrk.format(%s)
+  end
+end
+request = function() at = at %% #made + 1; return made[at] end
+"""
+_EMPTY = '"GET", "/empty"'
+#: What is asked for, with how many different requests, in Lua.
+_LOADS = {
+    "GET /panel, 3,000 products": (3_000, '"GET", "/shopplug/panel?product=" .. id'),
+    "GET /panel, baskets never seen": (
+        60_000,
+        '"GET", "/shopplug/panel?basket=" .. id .. "&basket=" .. other()',
+    ),
+    "POST /events": (
+        3_000,
+        """"POST", "/shopplug/events", nil, '{"events":[{"type":"view","product":"'
+        .. id .. '","previous":"' .. other() .. '"}]}'""",
+    ),
+}
+
+
+def application(db: str) -> Flask:
+    app = create_app(Shop(db))
+    app.add_url_rule("/empty", "empty", lambda: "")
+    return app
+
+
+def rows(sample) -> Iterator[Row]:
+    ids = ",".join(json.dumps(quote(one)) for one in sample.ids[:3_000])
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+        def rate(distinct: int, request: str) -> float:
+            script = sample.scratch / "load.lua"
+            script.write_text(_SCRIPT % (ids, distinct, request))
+            command = ["wrk", "-t1", "-c4", "-d3s", "-s", script, url]
+            said = subprocess.check_output(command, text=True)
+            if "Non-2xx" in said:
+                raise SystemExit(f"Some requests were refused:\n{said}")
+            return float(re.findall(r"Requests/sec:\s*([\d.]+)", said)[0])
+
+        # One worker, so that on two cores wrk does not compete with the server.
+        command = [
+            *(sys.executable, "-m", "gunicorn", "--log-level=warning"),
+            f"--bind=fd://{listener.fileno()}",
+            f"benchmarks.http_load:application({str(sample.db)!r})",
+        ]
+        with subprocess.Popen(command, pass_fds=[listener.fileno()]) as server:
+            try:
+                for what, load in _LOADS.items():
+                    rate(*load)
+                    ours, theirs = in_turns(
+                        partial(rate, *load), partial(rate, 1, _EMPTY)
+                    )
+                    yield Row(what, ours, "an empty Flask route", theirs, "a second")
+            finally:
+                server.terminate()
