@@ -52,7 +52,7 @@ class Log:
 
         Those with no price share what is left of the total, by quantity.
         """
-        lines, total = orjson.loads(order.subject), float(order.total or 0)
+        lines, total = orjson.loads(order.subject), float(order.detail or 0)
         priced = sum(float(line[3]) * line[1] for line in lines if line[3] is not None)
         units = sum(line[1] for line in lines if line[3] is None)
         paid = total / priced if priced > total else 1

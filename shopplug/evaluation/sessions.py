@@ -18,6 +18,8 @@ _RATIOS = {
 }
 #: Every session, and those with a click by the strict and the relaxed definition.
 GROUPS = ("all", "strict", "relaxed")
+#: Seconds between the server rendering a page and the browser reporting its view.
+_LOADING = 10
 
 
 def _sessions(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
@@ -40,12 +42,29 @@ class Measures:
 
     def add(self, steps: Sequence[Step]) -> None:
         counts: dict[str, float] = defaultdict(int)
-        for session in _sessions(steps):
+        for session in _sessions(self._in_page_order(steps)):
             self._count(session, counts)
         for name, (over, under) in _RATIOS.items():
             self._ratios[name].add(counts[over], counts[under])
         for name, count in counts.items():
             self._counts[name] += count
+
+    def _in_page_order(self, steps: Sequence[Step]) -> list[Step]:
+        """Put each view before its own panel, which a tag may have recorded first."""
+        ordered = list(steps)
+        for place, view in enumerate(steps):
+            if view.detail == "browser" and view.name == "view":
+                while place and self._is_own_panel(steps[place - 1], view):
+                    ordered[place - 1 : place + 1] = view, steps[place - 1]
+                    place -= 1
+        return ordered
+
+    def _is_own_panel(self, step: Step, view: Step) -> bool:
+        return (
+            step.kind == IMPRESSION
+            and view.at - step.at < _LOADING
+            and self._log.product(view.subject) not in self._log.cards(step.subject)
+        )
 
     def _count(self, session: Sequence[Step], counts: dict[str, float]) -> None:
         log = self._log

@@ -20,8 +20,12 @@ _PLACEMENTS = {
     "replacement": "After a removal",
 }
 _MEASURES = (
-    ("Views straight from a panel (strict)", "strict_click_through", "rate"),
-    ("Views of anything shown (relaxed)", "relaxed_click_through", "rate"),
+    (
+        "Strict click-through (views straight from a panel)",
+        "strict_click_through",
+        "rate",
+    ),
+    ("Relaxed click-through (from any earlier panel)", "relaxed_click_through", "rate"),
     ("Product views per session", "views_per_session", "mean"),
     ("Orders per session", "orders_per_session", "mean"),
     ("Revenue per session", "revenue_per_session", "money"),

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
 #: Kinds of step, in the order that they take within one moment.
 EVENT, IMPRESSION, CLICK, ORDER = range(4)
+_PAGE = 5_000
 
 # Naming the partial index keeps a large import out of the way.
 _LIVE = """events indexed by events_by_visitor
@@ -22,8 +24,8 @@ class Step(NamedTuple):
     name: str
     #: A product id; or, as JSON, an impression's cards or an order's lines.
     subject: str
-    #: An order's total.
-    total: str | None
+    #: An order's total, or an event's origin.
+    detail: str | None
 
 
 def steps(
@@ -33,10 +35,15 @@ def steps(
 
     Events with no visitor are left out: they belong to no session.
     """
-    rows = db.conn.execute(
-        f"""select visitor, at, kind, name, subject, total from (
+    # Read from a private copy. While a read stays open the write-ahead log cannot be
+    # emptied, and a hook would later stall on all that had gathered there.
+    db.conn.execute("drop table if exists temp.steps")
+    db.conn.execute(
+        f"""create temp table steps as
+        select visitor, at, kind, name, subject, detail from (
             select visitor, at, {EVENT} as kind, type as name, product_id as subject,
-                null as total, rowid as place from {_LIVE} and at between ?1 and ?2
+                origin as detail, rowid as place
+                from {_LIVE} and at between ?1 and ?2
             union all select visitor, at, {IMPRESSION}, placement, cards, null, rowid
                 from impressions where at between ?1 and ?2
             union all select visitor, at, {CLICK}, placement, product_id, null, rowid
@@ -46,8 +53,13 @@ def steps(
         ) order by visitor, at, kind, place""",
         (since, until, clicks_since),
     )
-    # Step._make is written in Python, and would take a tenth of a report's time.
-    return map(partial(tuple.__new__, Step), rows)
+    sql = "select * from temp.steps where rowid > ? order by rowid limit ?"
+    for done in count(0, _PAGE):
+        if not (rows := db.conn.execute(sql, (done, _PAGE)).fetchall()):
+            break
+        # Step._make is written in Python, and would take a tenth of a report's time.
+        yield from map(partial(tuple.__new__, Step), rows)
+    db.conn.execute("drop table temp.steps")
 
 
 def first_visit(db: Database) -> float | None:

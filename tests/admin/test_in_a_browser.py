@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 from admin.merchant import ADMIN, PAGES, PASSWORD, password  # noqa: F401
 from browsing import accessibility_faults, browser, live, page  # noqa: F401
@@ -5,7 +7,10 @@ from evaluation.visits import Shopper, run_experiment
 from flask import Flask, render_template_string
 from playwright.sync_api import expect
 
+from shopplug import Line, Product
+from shopplug.evaluation.report import build_report
 from shopplug.flask import ShopPlug
+from shopplug.hooks import Hooks
 
 
 @pytest.fixture
@@ -71,6 +76,32 @@ def test_an_experiment_runs_from_start_to_verdict(tab, kitchen, clock):
     press(tab, "Stop")
     expect(tab.locator(".verdict")).to_contain_text("“Automatic blend” wins")
     assert kitchen.experiment is None
+
+
+def test_a_real_click_and_order_reach_the_overview(tab, kitchen):
+    hooks, app = Hooks(kitchen), Flask(__name__)
+    ShopPlug(app, kitchen, visitor=lambda request: "ann")
+    kitchen.upsert_products([Product("tea", url="/tea")])
+
+    @app.get("/<any(mug, tea):product>")
+    def product_page(product):
+        kitchen.clock.advance(seconds=1)
+        hooks.on_product_page("ann", product)
+        return render_template_string("{{ shopplug_panel(id) }}", id=product)
+
+    shopper = tab.context.browser.new_page(user_agent="Mozilla/5.0 Firefox/140.0")
+    with live(app) as url, closing(shopper):
+        shopper.goto(f"{url}/mug")
+        shopper.get_by_role("link", name="Assam loose tea").first.click()
+        shopper.wait_for_url("**/tea")
+        for _ in range(200):
+            if build_report(kitchen)["panels"]["clicks"]:
+                break
+            shopper.wait_for_timeout(50)
+    hooks.on_order("ann", 1, [Line("tea", price=5), Line("pot", price=24)])
+    log_in(tab)
+    expect(tab.locator(".figure").first).to_contain_text("€5.00of €29.00")
+    expect(tab.get_by_role("row", name="Strict click-through")).to_contain_text("50.0%")
 
 
 def test_every_page_fits_a_phone_is_accessible_and_loads_nothing_else(

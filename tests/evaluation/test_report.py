@@ -82,6 +82,15 @@ def test_click_through_and_rates_by_source_follow_the_paper(shop):
     assert rates == {"text": [3, 1 / 3, 1 / 3, 1 / 3], "rules": [1, 0, 0, 0]}
 
 
+def test_a_panel_recorded_before_its_pages_beacon_still_belongs_to_that_page(shop):
+    shopper = Shopper(shop, "ann").sees(tea="text").views("mug", "browser")
+    shopper.sees(pot="text").views("tea", "browser")
+    shopper.sees(mug="text").views("pot", "browser")
+    found = panels(shop)["measures"]
+    assert found["strict_click_through"]["value"] == 2 / 3
+    assert found["sources"][0]["displays"] == 3
+
+
 def test_reloads_and_odd_sessions_are_filtered_out(shop):
     reloads = Shopper(shop, "reloads").views("mug").sees(tea="text")
     reloads.views("mug").sees(tea="text").views("tea")

@@ -25,8 +25,10 @@ class Shopper:
         self.at += seconds
         return self
 
-    def views(self, product):
-        return self._write(events.record, type="view", product_id=product)
+    def views(self, product, origin="server"):
+        return self._write(
+            events.record, type="view", product_id=product, origin=origin
+        )
 
     def adds(self, product):
         return self._write(events.record, type="add", product_id=product)
