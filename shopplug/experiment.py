@@ -19,6 +19,6 @@ class Experiment:
     stopped_at: float | None = None
 
     def arm(self, visitor: str) -> str:
-        """A hash, not a record: the same in every worker, and reading needs no write."""
+        """A hash, not a record, so every worker agrees without writing."""
         digest = blake2b(f"{self.id}:{visitor}".encode(), digest_size=1).digest()
         return self.b if digest[0] & 1 else self.a

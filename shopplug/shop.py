@@ -266,7 +266,7 @@ def _ids(ids: Any) -> tuple[Any, ...]:
 
 
 def _checked(products: Iterable[Product]) -> list[Product]:
-    found = [products] if isinstance(products, Product) else list(products)
+    found = list(products)
     if not all(isinstance(product, Product) for product in found):
         raise InputError("Pass Product objects, such as Product(id='mug').")
     return found

@@ -39,7 +39,9 @@ class _Commands(click.Group):
         module = "import_files" if cmd_name == "import" else cmd_name
         return import_module(f"shopplug.cli.{module}").command
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def format_commands(
+        self, ctx: click.Context, formatter: click.HelpFormatter
+    ) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(COMMANDS.items())
 

@@ -50,7 +50,9 @@ def command(
             title = f"{place}. {card.product.name} [{card.product.id}]: {card.reason}"
             click.echo("\n   ".join(map(printable, [title, *evidence])))
     else:
-        rows = [(c.product.id, c.product.name, c.product.price, c.reason) for c, _ in panel]
+        rows = [
+            (c.product.id, c.product.name, c.product.price, c.reason) for c, _ in panel
+        ]
         echo_table(["Id", "Name", "Price", "Reason"], rows)
 
 

@@ -22,7 +22,9 @@ _ACTIONS = [action.replace("_", "-") for action in ACTIONS]
 @click.option("--on-product", help="Only beside this product.")
 @click.option("--on-brand", help="Only beside this brand.")
 @click.option("--on-category", help="Only beside this category.")
-@click.option("--placement", type=click.Choice(PLACEMENTS), help="Only in these panels.")
+@click.option(
+    "--placement", type=click.Choice(PLACEMENTS), help="Only in these panels."
+)
 @click.option(
     "--amount",
     help=f"Times higher or lower to rank (default {STRENGTH}); or cards of one brand.",

@@ -27,7 +27,9 @@ def phrases(locale: str, overrides: Mapping[str, str]) -> dict[str, str]:
     """
     language = locale.replace("-", "_").partition("_")[0].lower()
     prefix = f"{language}."
-    own = {k.removeprefix(prefix): v for k, v in overrides.items() if k.startswith(prefix)}
+    own = {
+        k.removeprefix(prefix): v for k, v in overrides.items() if k.startswith(prefix)
+    }
     return {**_shipped()["en"], **_shipped().get(language, {}), **overrides, **own}
 
 

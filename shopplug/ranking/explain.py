@@ -39,7 +39,8 @@ def why_not(scene: Scene, absent: str, query: Query) -> str:
     (product,) = scene.shelf.products([number])
     name = product.name or product.id
     if number in ask.seeds:
-        return f"{name} is {'in the basket' if ask.basket else 'the product being viewed'}."
+        where = "in the basket" if ask.basket else "the product being viewed"
+        return f"{name} is {where}."
     if number in ask.left_out:
         return f"The request asked to leave out {name}."
     if not scene.shelf.eligible[number]:
@@ -55,7 +56,8 @@ def why_not(scene: Scene, absent: str, query: Query) -> str:
     longer = query._replace(n=max(_LOOKED_AT, query.n), fill=False)
     ranked = [card.product.id for card in cards(scene, longer)]
     if product.id in ranked:
-        verdict = f"{name} ranks {ranked.index(product.id) + 1}, and the panel ends at {query.n}."
+        place = ranked.index(product.id) + 1
+        verdict = f"{name} ranks {place}, and the panel ends at {query.n}."
     elif not scene.knows(number):
         verdict = f"{name} is newer than the model. Run `shopplug train`."
     elif any(capped[number] for capped, _ in terms.caps):
@@ -83,7 +85,7 @@ def _evidence(ask: Ask, number: int) -> Iterator[str]:
                     yield f"In {bought:,.0f} of the {own:,.0f} orders with {name}."
                 if viewed:
                     own = model.facts.sessions[seed]
-                    yield f"Viewed in {viewed:,.0f} of the {own:,.0f} sessions with {name}."
+                    yield f"Seen in {viewed:,.0f} of {own:,.0f} sessions with {name}."
                 if cosine >= 0.05:
                     yield f"Its text is {cosine:.0%} like that of {name}."
     (product,) = scene.shelf.products([number])
@@ -94,4 +96,4 @@ def _evidence(ask: Ask, number: int) -> Iterator[str]:
     if model and scene.knows(number):
         orders, sessions = model.facts.orders[number], model.facts.sessions[number]
         if orders or sessions:
-            yield f"Orders in all: {orders:,.0f}. Sessions that viewed it: {sessions:,.0f}."
+            yield f"Orders in all: {orders:,.0f}. Sessions: {sessions:,.0f}."

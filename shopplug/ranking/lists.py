@@ -65,7 +65,7 @@ def _said_of_top(scene: Scene, measure: str, source: str) -> Why:
 
 
 def popularity(ask: Ask) -> Iterator[Candidate]:
-    """Kaminskas et al.: the most viewed, or the most ordered where there are no views."""
+    """Kaminskas et al.: the most viewed, or without views the most ordered."""
     return _best_first(ask, "views", _said_of_top(ask.scene, "views", "popular"))
 
 

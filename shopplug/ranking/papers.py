@@ -75,10 +75,10 @@ def weighted(ask: Ask) -> Iterator[Candidate]:
 def lsh(ask: Ask) -> Iterator[Candidate]:
     """The same cosine, among the candidates of an LSH Forest."""
     model = ask.scene.model
-    # Where a setting or an experiment chose it, the next training builds the index.
+    # If a setting or an experiment chose it, the next training builds the index.
     if model and not model.about["lsh"] and not ask.scene.controls.uses_lsh:
         raise InputError(
-            "The model has no LSH index. Run `shopplug train --lsh`, or train(lsh=True)."
+            "There is no LSH index. Use `shopplug train --lsh` or train(lsh=True)."
         )
     if (
         model

@@ -8,7 +8,6 @@ from sqlite_utils import Database
 from shopplug.product import Product
 from shopplug.store.sql import JSON_LIST, dumps
 
-
 #: The little that ranking needs to know of a product, as `listings` selects it.
 Listing = tuple[int, str, bool, bool, float, float | None, str, str, str, str | None]
 
@@ -79,7 +78,8 @@ def texts(
 ) -> Iterator[tuple[int, str, str, str]]:
     """Number, name, keywords and description: changed since, from a number on."""
     return db.conn.execute(
-        """select number, name, keywords, coalesce(json_extract(fields, '$.description'), '')
+        """select number, name, keywords,
+        coalesce(json_extract(fields, '$.description'), '')
         from products where revision > ? and number >= ? and listed""",
         (after, first),
     )

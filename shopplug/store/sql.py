@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-#: Takes a JSON array as one parameter, so a list of any length needs no string building.
+#: Takes a JSON array as one parameter, so a list needs no string building.
 JSON_LIST = "(select value from json_each(?))"
 
 

@@ -71,7 +71,7 @@ def _direct(
     def top(left: Matrix, right: Matrix) -> Matrix:
         return sparse.off_diagonal(sparse.best_of_product(left, right, most + 1))
 
-    fresh, own, _ = weighted(_FRESH, FS)
+    fresh, own, _ = weighted(_FRESH, 0.75)
     yield "confidence", top(sparse.scaled(fresh, rows=1 / own), rows)
     lasting, own, unit = weighted(_LASTING, 0.5)
     root = own**-0.5
@@ -85,16 +85,13 @@ def _direct(
 
     following, later = _steps(groups, _recency(groups, newest, _LASTING))
     previous = Matrix((following + later).T)
-    # Lines of an order are mostly listed as they were added, but in no telling direction.
+    # An order's lines are mostly listed as added, but their direction tells little.
     moves = {"around": following + later + previous}
     if source == "visits":
         moves |= {"next": following, "later": later, "previous": previous}
     for kind, table in moves.items():
         shares = sparse.scaled(table, rows=1 / (sparse.row_sums(table) + _DAMPING))
         yield kind, sparse.best(shares, most)
-
-
-FS = 0.75
 
 
 def _steps(groups: Groups, fade: Any) -> tuple[Matrix, Matrix]:

@@ -1,7 +1,7 @@
 """The weights that a shop starts with, and those of the fixed kinds of panel.
 
-They are rounded from fits across several public shops, keeping only what all
-agreed on. docs/how-it-works.md says what each feature is.
+They are rounded and simplified from one fit over five public shops together.
+docs/how-it-works.md says what each feature is.
 """
 
 from collections.abc import Mapping, Sequence
@@ -97,7 +97,7 @@ def vector(weights: Mapping[str, float], names: Sequence[str]) -> Floats:
 
 
 def leaning(tag_weights: Mapping[str, float]) -> dict[str, float]:
-    """What sharing a brand or category earns beyond the usual, by the merchant's weights."""
+    """What a shared brand or category earns extra, by the merchant's weights."""
     return {tag: 0.6 * (weight - 1) for tag, weight in tag_weights.items()}
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,7 +11,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from shopplug.model import Floats, Ints
 
-Matrix = sp.csr_matrix
+Matrix: TypeAlias = sp.csr_matrix
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -26,6 +26,11 @@ def best_of_product(left: Matrix, right: Matrix, most: int) -> Matrix:
 
 def best(matrix: Matrix, most: int) -> Matrix:
     return best_of_product(matrix, sp.identity(matrix.shape[1], "f", "csr"), most)
+
+
+def in_order(matrix: Matrix) -> Matrix:
+    """With each row sorted by column. Transposing twice is quicker than sorting."""
+    return matrix if matrix.has_sorted_indices else matrix.tocsc().tocsr()
 
 
 def rows_of(matrix: Matrix) -> Ints:
@@ -81,7 +86,7 @@ def values_at(matrix: Matrix, rows: Ints, columns: Ints) -> Floats:
 
 def cut(packed: Floats, starts: Ints) -> Iterator[memoryview]:
     """The bytes of each run of rows, without copying."""
-    whole = memoryview(np.ascontiguousarray(packed).reshape(-1).view(np.uint8))
+    whole = np.ascontiguousarray(packed).reshape(-1).view(np.uint8).data
     edges = (starts.astype(np.int64) * packed.shape[1] * packed.itemsize).tolist()
     return (whole[start:end] for start, end in pairwise(edges))
 

@@ -21,7 +21,11 @@ from shopplug.training.sparse import Matrix
 
 NEIGHBOURS = 32
 # Filler in prose, but what tells one product from another in a shop.
-_MEANINGFUL = {"top", "bottom", "back", "front", "side", "fire", "full", "thick", "thin", "can", "well", "mill", "system", "first", "one", "two", "three", "four", "five", "six", "ten"}  # fmt: skip
+_MEANINGFUL = {
+    *("top", "bottom", "back", "front", "side", "fire", "full", "thick", "thin"),
+    *("can", "well", "mill", "system", "first", "one", "two", "three", "four"),
+    *("five", "six", "ten"),
+}
 #: Multiplications that the search may take for each product, and in any case.
 _WORK, _ALWAYS_EXACT = 4_000, 50_000_000
 _FAINT = 1e-2
@@ -120,7 +124,9 @@ def nearest(vectors: Matrix, place: Ints, most: int = NEIGHBOURS) -> Matrix:
     ordered = vectors[order]
     by_term = ordered.T.tocsr()
     run = _longest_run(np.diff(by_term.indptr), max(_WORK * size, _ALWAYS_EXACT))
-    within = np.arange(by_term.nnz) - by_term.indptr[:-1].repeat(np.diff(by_term.indptr))
+    within = np.arange(by_term.nnz) - by_term.indptr[:-1].repeat(
+        np.diff(by_term.indptr)
+    )
     starts = np.append((within % run == 0).nonzero()[0], by_term.nnz)
     searched = Matrix((by_term.data, by_term.indices, starts), (len(starts) - 1, size))
 
@@ -134,7 +140,9 @@ def nearest(vectors: Matrix, place: Ints, most: int = NEIGHBOURS) -> Matrix:
     found = sparse.best_of_product(searched.T.tocsr(), searched, most + 1)
     found = sparse.off_diagonal(found)
     found.data = sparse.pair_products(ordered, sparse.rows_of(found), found.indices)
-    found = Matrix((found.data.round(5), order[found.indices], found.indptr), found.shape)
+    found = Matrix(
+        (found.data.round(5), order[found.indices], found.indptr), found.shape
+    )
     return sparse.only(found, found.data > 1e-3)[place]
 
 

@@ -25,9 +25,9 @@ class Trainer:
         self._alike = text.nearest(self._text.vectors, self._labels.place)
         self._copies = text.near_copies(self._text, self._alike)
 
-    def _neighbours(self, history: History) -> Neighbours:
+    def _neighbours(self, history: History, counted: bool = False) -> Neighbours:
         known = facts.facts(self._labels, self._copies, history)
-        return neighbours(known, self._alike, history)
+        return neighbours(known, self._alike, history, counted=counted)
 
     def publish(
         self,
@@ -38,7 +38,7 @@ class Trainer:
         progress: Callable[[str], None] = lambda step: None,
     ) -> dict[str, Tuned]:
         progress("Finding what is bought and viewed together")
-        final = self._neighbours(history)
+        final = self._neighbours(history, counted=True)
         progress("Tuning on the latest history")
         tuned = tune(final.facts, history, self._neighbours)
         kind_names = feature_names(final.facts, "basket")
@@ -52,7 +52,9 @@ class Trainer:
         # Added after tuning, which would otherwise undo what the merchant asked for.
         leaning = priors.leaning(self._text.about["tag_weights"])
         for purpose in (*priors.KINDS, *tuned):
-            names = feature_names(final.facts, purpose if purpose in tuned else "basket")
+            names = feature_names(
+                final.facts, purpose if purpose in tuned else "basket"
+            )
             arrays[purpose] = arrays[purpose] + priors.vector(leaning, names)
         about = {
             **self._text.about,

@@ -22,7 +22,7 @@ _FOLD_BUDGET = 12_000_000
 #: How firmly weights are held to the prior: about this many questions' worth.
 _PULL = 60
 _PENALTIES = (priors.COPY_PENALTY, priors.COPY_PENALTY / 3, 0.0)
-_PANEL = 8
+_PANEL, _FEW = 8, 200
 
 
 class Tuned(NamedTuple):
@@ -66,14 +66,14 @@ def _cuts(history: History) -> list[float]:
     sources = [g.where(g.lengths > 1) for g in (history.orders, history.visits)]
     work = sum(int((g.lengths.astype(int) ** 2).sum()) + 100 * g.size for g in sources)
     folds = int(np.clip(_FOLD_BUDGET // max(work, 1), 1, _MAX_FOLDS))
-    # Orders are the scarcer, so they set the stretch wherever they have enough to say.
-    times = sources[0].at if len(sources[0]) * 10 > len(sources[1]) else sources[1].at
-    if len(sources[1]) and len(times):
-        times = (
-            times[times >= sources[1].at[0]]
-            if (times >= sources[1].at[0]).any()
-            else times
-        )
+    # Orders are the scarcer, so they set the stretch, unless views began too late
+    # for it to leave any behind, or orders are too few to say anything.
+    orders, visits = (groups.at for groups in sources)
+    if len(visits):
+        orders = orders[orders >= visits[0]]
+    times = orders if len(orders) * 10 > len(visits) else visits
+    if len(times) < _FEW <= len(sources[0]):
+        times = sources[0].at
     stretch = min(int(len(times) * _HELD_OUT_SHARE), _MAX_CASES)
     return [times[-stretch * (fold + 1)] for fold in range(folds) if stretch]
 

@@ -1,1 +1,1 @@
-"""The HTTP endpoints, free of any framework's application: Flask and Django mount them."""
+"""The HTTP endpoints as plain functions, which Flask and Django mount."""

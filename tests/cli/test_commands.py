@@ -13,7 +13,9 @@ from shopplug.cli import COMMANDS, main
 def run(kitchen):
     def run(command, *arguments, status=0):
         result = CliRunner().invoke(
-            main, [command, "--db", str(kitchen.path), *arguments], catch_exceptions=False
+            main,
+            [command, "--db", str(kitchen.path), *arguments],
+            catch_exceptions=False,
         )
         assert result.exit_code == status, result.output
         return result
@@ -29,7 +31,9 @@ def test_every_command_has_help_and_takes_a_shop_file(name):
 
 def test_help_loads_nothing_heavy():
     program = "import sys, shopplug.cli; print({'numpy', 'flask'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+    )
 
 
 def test_recommend_prints_a_table_json_evidence_and_why_not(run):

@@ -8,12 +8,20 @@ from shopplug import Product, Rule
 
 def test_what_sells_with_a_product_comes_first_and_says_so(kitchen):
     first, second = kitchen.recommend("mug", 2)
-    assert (first.product.id, first.reason) == ("tea", "Often bought with Blue stoneware mug")
-    assert (second.product.id, second.reason) == ("mug-red", "Similar to Blue stoneware mug")
+    assert (first.product.id, first.reason) == (
+        "tea",
+        "Often bought with Blue stoneware mug",
+    )
+    assert (second.product.id, second.reason) == (
+        "mug-red",
+        "Similar to Blue stoneware mug",
+    )
 
 
 def test_a_basket_gets_what_goes_with_each_of_its_products(kitchen):
-    reasons = {c.product.id: c.reason for c in kitchen.recommend_for_basket(["mug", "pot"], 2)}
+    reasons = {
+        c.product.id: c.reason for c in kitchen.recommend_for_basket(["mug", "pot"], 2)
+    }
     assert reasons == {
         "tea": "Often bought with Blue stoneware mug",
         "strainer": "Often bought with Brown teapot",
@@ -67,7 +75,9 @@ def test_bestsellers_trending_new_and_recently_viewed(shop, clock):
     assert first("trending") == ("rising", "trending")
     assert first("new") == ("fresh", "new")
     assert [card.source for card in shop.recommend(kind="new")].count("new") == 1
-    seen = shop.recommend("idle", viewed=["steady", "idle", "rising"], kind="recently_viewed")
+    seen = shop.recommend(
+        "idle", viewed=["steady", "idle", "rising"], kind="recently_viewed"
+    )
     assert ids(seen) == ["rising", "steady"]
 
 
@@ -82,7 +92,14 @@ def test_a_product_added_since_training_gets_a_relevant_panel_at_once(kitchen):
 @pytest.fixture
 def candles(shop):
     stock(shop, *(f"copy-{n}" for n in range(12)), name="Tall white dinner candle")
-    others = ["red pillar", "beeswax church", "lemon garden", "floating", "birthday", "twisted"]
+    others = [
+        "red pillar",
+        "beeswax church",
+        "lemon garden",
+        "floating",
+        "birthday",
+        "twisted",
+    ]
     shop.upsert_products(Product(other, f"{other} candle") for other in others)
     shop.upsert_products([Product("seed", "Scented white candle")])
     return shop
@@ -103,7 +120,9 @@ def test_a_panel_is_not_eight_near_copies_unless_diversity_is_off(candles):
 
 def test_shoppers_who_do_buy_near_copies_get_them(candles):
     others = [p.id.replace(" ", "_") for p in candles.products() if "copy" not in p.id]
-    baskets = [f"copy-{n % 12} copy-{(n % 12 + 1 + n // 12 % 11) % 12}" for n in range(600)]
+    baskets = [
+        f"copy-{n % 12} copy-{(n % 12 + 1 + n // 12 % 11) % 12}" for n in range(600)
+    ]
     sell(candles, *baskets, *others)
     candles.train()
     assert copies_in(candles.recommend("copy-0")) == 8
@@ -116,7 +135,7 @@ def test_explain_gives_the_real_counts(kitchen):
     evidence = {card.product.id: said for card, said in kitchen.explain("mug")}
     assert evidence["tea"][:2] == [
         "In 8 of the 10 orders with Blue stoneware mug.",
-        "Viewed in 1 of the 2 sessions with Blue stoneware mug.",
+        "Seen in 1 of 2 sessions with Blue stoneware mug.",
     ]
     assert "Same brand: Clay." in evidence["mug-red"]
 

@@ -21,7 +21,9 @@ def test_pins_to_a_category_and_to_a_placement(kitchen):
     kitchen.add_rule(Rule("pin", "spoon", on_category="mugs"))
     kitchen.add_rule(Rule("pin", "towel", placement="checkout"))
     assert ids(kitchen.recommend("mug-tin", 1)) == ["spoon"]
-    assert ids(kitchen.recommend_for_basket(["pot"], 1, placement="checkout")) == ["towel"]
+    assert ids(kitchen.recommend_for_basket(["pot"], 1, placement="checkout")) == [
+        "towel"
+    ]
     assert ids(kitchen.recommend_for_basket(["pot"], 1)) == ["strainer"]
 
 
@@ -39,7 +41,9 @@ def test_a_pin_gives_way_to_stock_the_basket_and_exclusion(kitchen):
         kitchen.add_rule(Rule("pin", product))
     kitchen.add_rule(Rule("exclude", "towel"))
     stock(kitchen, "board", available=False)
-    assert not {"board", "pot", "towel"} & set(ids(kitchen.recommend_for_basket(["pot"], 20)))
+    assert not {"board", "pot", "towel"} & set(
+        ids(kitchen.recommend_for_basket(["pot"], 20))
+    )
 
 
 def test_hand_picked_links_act_as_pins(kitchen):
@@ -69,8 +73,12 @@ def test_exclusion_removes_just_what_matches(kitchen, condition, gone):
 def test_a_keyword_rule_follows_the_catalogue(kitchen):
     kitchen.add_rule(Rule("exclude", keyword="olive"))
     kitchen.recommend("mug")
-    kitchen.upsert_products([Product("spoon", "Beech spoon"), Product("oil", "Olive oil")])
-    assert {"spoon", "oil", "board"} & set(ids(kitchen.recommend("mug", 20))) == {"spoon"}
+    kitchen.upsert_products(
+        [Product("spoon", "Beech spoon"), Product("oil", "Olive oil")]
+    )
+    assert {"spoon", "oil", "board"} & set(ids(kitchen.recommend("mug", 20))) == {
+        "spoon"
+    }
 
 
 @pytest.mark.parametrize("method", ["blend", "associations+text"])
@@ -120,7 +128,9 @@ def test_free_shipping_favours_what_closes_the_gap(kitchen):
     assert ids(panel).index("pot") < ids(plain).index("pot")
     closing = [card for card in panel if card.source == "free_shipping"]
     assert closing
-    assert all(card.product.price + kitchen.product("mug").price >= 30 for card in closing)
+    assert all(
+        card.product.price + kitchen.product("mug").price >= 30 for card in closing
+    )
     assert kitchen.recommend_for_basket([Line("mug", 4)]) == plain
     assert kitchen.recommend_for_basket(["mug"], total=31) == plain
 

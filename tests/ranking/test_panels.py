@@ -15,12 +15,16 @@ from shopplug.recommendation import KINDS, METHODS
 EVERY_WAY = [{"method": m} for m in METHODS if m not in ("hand_picked", "lsh")] + [
     {"kind": kind} for kind in KINDS if kind != "recently_viewed"
 ]
-every_way = pytest.mark.parametrize("way", EVERY_WAY, ids=lambda w: next(iter(w.values())))
+every_way = pytest.mark.parametrize(
+    "way", EVERY_WAY, ids=lambda w: next(iter(w.values()))
+)
 
 
 @every_way
 def test_a_panel_is_full_and_clean(kitchen, way):
-    kitchen.upsert_products([Product("tea", available=False), Product("cup", hidden=True)])
+    kitchen.upsert_products(
+        [Product("tea", available=False), Product("cup", hidden=True)]
+    )
     others = {p.id for p in kitchen.products()} - {"mug", "tea", "cup"}
     for n in (0, 1, 8, 11, 50):
         page = ids(kitchen.recommend("mug", n, **way))
@@ -56,7 +60,10 @@ def test_any_stock_and_any_basket_give_a_full_clean_panel(kitchen):
         on_sale = set(known) - sold_out - set(excluded)
         basket = kitchen.recommend_for_basket(seeds, n, exclude=excluded, **way)
         page = kitchen.recommend("mug", n, viewed=seeds, exclude=excluded, **way)
-        for panel, eligible in ((basket, on_sale - set(seeds)), (page, on_sale - {"mug"})):
+        for panel, eligible in (
+            (basket, on_sale - set(seeds)),
+            (page, on_sale - {"mug"}),
+        ):
             assert set(ids(panel)) <= eligible
             assert len(set(ids(panel))) == len(panel) == min(n, len(eligible))
 
@@ -75,7 +82,9 @@ def test_a_variant_stands_for_its_whole_family(kitchen):
 def test_ties_do_not_favour_early_products(shop, method, size):
     stock(shop, *range(size), name="Plain white candle", category="Candles")
     shop.train()
-    shown = {i for seed in range(size) for i in ids(shop.recommend(seed, method=method))}
+    shown = {
+        i for seed in range(size) for i in ids(shop.recommend(seed, method=method))
+    }
     assert len(shown) == size
 
 

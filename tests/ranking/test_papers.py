@@ -11,7 +11,9 @@ from shopplug.ranking import Query
 
 def own(shop, method, *seeds, n=8, basket=False):
     """What the method itself finds, without filling, as id: score."""
-    query = Query(seeds, basket=basket or len(seeds) > 1, n=n, method=method, fill=False)
+    query = Query(
+        seeds, basket=basket or len(seeds) > 1, n=n, method=method, fill=False
+    )
     return {card.product.id: card.score for card in shop.ranker.recommend(query)}
 
 
@@ -46,7 +48,9 @@ def test_words_in_the_same_order_count_for_more(shop):
 def test_markup_in_a_description_is_not_text(shop):
     page = '<div class="wide"><style>p {{color: red}}</style><p>{}&nbsp;</p></div>'
     words = {"a": "velvet", "b": "velvet", "c": "plastic"}
-    shop.upsert_products(Product(i, description=page.format(w)) for i, w in words.items())
+    shop.upsert_products(
+        Product(i, description=page.format(w)) for i, w in words.items()
+    )
     shop.train()
     assert list(own(shop, "text", "a")) == ["b"]
 
@@ -120,7 +124,11 @@ def test_basket_associations_score_one_for_each_antecedent_length(shop):
     # from {p} and from {q}, which is one list; its confidence puts it above z.
     scores = own(shop, "basket_associations", "p", "q")
     assert list(scores.items()) == [("x", 2), ("y", 1), ("z", 1)]
-    assert own(shop, "basket_associations", "p", basket=True) == {"y": 1, "x": 1, "q": 1}
+    assert own(shop, "basket_associations", "p", basket=True) == {
+        "y": 1,
+        "x": 1,
+        "q": 1,
+    }
 
 
 def test_equal_confidence_is_settled_by_support(shop):
@@ -180,7 +188,9 @@ def test_a_heavier_brand_weight_means_fewer_brands_in_a_panel(outfitter, method)
     for weight in (0.5, 1, 1.5):
         outfitter.configure(brand_weight=weight)
         outfitter.train(lsh=method == "lsh")
-        panels = [outfitter.recommend(p.id, 10, method=method) for p in outfitter.products()]
+        panels = [
+            outfitter.recommend(p.id, 10, method=method) for p in outfitter.products()
+        ]
         counts.append(sum(len({c.product.brand for c in panel}) for panel in panels))
     assert counts[0] > counts[1] > counts[2]
 

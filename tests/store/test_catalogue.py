@@ -27,7 +27,11 @@ def test_variants_fold_into_their_product_in_any_order(tmp_path_factory):
         for product in arriving:
             shop.upsert_products([product])
         (shirt,) = shop.products()
-        assert (shirt.name, shirt.price, shirt.available) == ("Shirt", Decimal(15), True)
+        assert (shirt.name, shirt.price, shirt.available) == (
+            "Shirt",
+            Decimal(15),
+            True,
+        )
         assert shop.product("SKU-M") == shop.product("s") == shirt
 
     check()

@@ -65,7 +65,9 @@ def test_an_order_dated_in_the_future_does_not_age_the_rest(kitchen, clock):
 def test_the_blend_learns_what_this_shops_visitors_go_by(shop, follows_price):
     chance = random.Random(2)
     prices = [chance.choice([5, 500]) for _ in range(400)]
-    shop.upsert_products(Product(n, f"thing{n % 20}", price=p) for n, p in enumerate(prices))
+    shop.upsert_products(
+        Product(n, f"thing{n % 20}", price=p) for n, p in enumerate(prices)
+    )
     visits = []
     for first in chance.choices(range(400), k=1500):
         family = [n for n in range(first % 20, 400, 20) if n != first]
@@ -160,14 +162,23 @@ def test_history_that_came_before_its_catalogue_counts_and_the_rest_is_named(sho
     assert shop.recommend("a")[0].source == "bought_together"
 
 
-def test_the_linear_text_search_finds_nearly_all_that_the_exact_one_does(shop, monkeypatch):
+def test_the_linear_text_search_finds_nearly_all_that_the_exact_one_does(
+    shop, monkeypatch
+):
     chance = random.Random(3)
     shop.upsert_products(
-        Product(n, f"model{n % 150} " + " ".join(chance.sample("abcdefgh", 3)), category=n % 3)
+        Product(
+            n,
+            f"model{n % 150} " + " ".join(chance.sample("abcdefgh", 3)),
+            category=n % 3,
+        )
         for n in range(1500)
     )
     products, _ = data.load(shop.store.db, shop.clock())
-    vectors, place = text.vectorise(products, shop.settings).vectors, facts.labels(products).place
+    vectors, place = (
+        text.vectorise(products, shop.settings).vectors,
+        facts.labels(products).place,
+    )
     exact = text.nearest(vectors, place)
     monkeypatch.setattr(text, "_WORK", 1000)
     monkeypatch.setattr(text, "_ALWAYS_EXACT", 0)
