@@ -178,7 +178,7 @@ class _Run:
         spool = self.store.spool
         spool.drain()
         for name in spool.waiting(".failed"):
-            if name.split(".")[1] in ("orders", "baskets", "addresses"):
+            if name.split(".")[1] in ("orders", "baskets", "addresses", "deliveries"):
                 raise StoreError(
                     f"{spool.folder / name} cannot be read, and may hold an order "
                     "or an opt-out. Mend or remove it, and reminders go again."

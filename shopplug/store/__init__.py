@@ -4,24 +4,25 @@ Each module holds plain functions over a connection. `Store` hands connections o
 """
 
 import logging
+import os
+import shutil
 import sqlite3
-import threading
-import time
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from shopplug.errors import StoreError
 from shopplug.store.connection import Connections
-from shopplug.store.files import publish
-from shopplug.store.spool import Spool, Write
+from shopplug.store.drainer import NO_FORK, Drainer
+from shopplug.store.files import publish, sweep_drafts
+from shopplug.store.spool import Arguments, Spool, Write
 
 log = logging.getLogger("shopplug")
 
-#: Seconds that a hook waits for the write lock.
-_HOOK_PATIENCE = 0.05
-#: After a failed write, hooks go straight to the spool for this many seconds.
-_REST = 1.0
-_DRAIN_TRIES = 600
+#: Seconds that a hook waits for the write lock. A page may write two or three times.
+_HOOK_PATIENCE = 0.02
+_OWN_ENDINGS = ("", "-wal", "-shm", ".model")
 
 
 class Store(Connections):
@@ -29,66 +30,86 @@ class Store(Connections):
         super().__init__(path)
         self.migrate()
         self.spool = Spool(self)
-        self._rest_until = 0.0
-        self._next_look = 0.0
-        self._drainer: threading.Thread | None = None
+        self._begin()
+        _ALL.add(self)
+
+    def _begin(self) -> None:
+        self._drainer = Drainer(self, self.spool)
+        # This process may be taking the place of one that was killed.
+        self._drainer.look()
 
     def soon(self, write: Write, *, durable: bool = False, **arguments: Any) -> Any:
         """Write without stalling a page: now if the lock is free, else by the spool.
 
         Gives the write's result, or None if it was spooled. Raises StoreError only
-        if the spool fails too. A spooled write may land after later ones, so each
-        carries its own time.
+        if both ways fail; a durable write is then tried again for as long as this
+        process lives. A write may land after later ones, so each carries its time.
         """
-        now = time.monotonic()
-        if now >= self._rest_until:
+        drainer = self._drainer
+        direct = not (drainer.is_resting() or self.spool.is_ahead_of(write))
+        if direct:
             try:
-                with self.write(patience=_HOOK_PATIENCE, durable=durable) as db:
-                    result = write(db, **arguments)
+                return self._at_once(write, durable, arguments)
             except StoreError as error:
-                log.warning("Spooling writes: %s", error)
-                self._rest_until = time.monotonic() + _REST
-            else:
-                # A worker that was killed may have left files behind.
-                if now >= self._next_look:
-                    self._next_look = now + 5 * _REST
-                    if self.spool.waiting():
-                        self._drain_soon()
-                return result
+                log.info("Spooling writes: %s", error)
+                drainer.rest()
         try:
             self.spool.put(write, arguments, durable=durable)
         except StoreError:
-            self._rest_until = 0.0
+            if not direct:
+                with suppress(StoreError):
+                    return self._at_once(write, durable, arguments)
+            if durable:
+                drainer.hold(write, arguments)
             raise
-        self._drain_soon()
+        drainer.wake()
         return None
 
-    def _drain_soon(self) -> None:
-        if self._drainer is None or not self._drainer.is_alive():
-            self._drainer = threading.Thread(target=self._drain, daemon=True)
-            self._drainer.start()
-
-    def _drain(self) -> None:
-        for _ in range(_DRAIN_TRIES):
-            time.sleep(_REST / 4)
-            try:
-                if not self.spool.drain():
-                    return
-                self._rest_until = 0.0
-            except StoreError as error:
-                log.debug("The spool must wait: %s", error)
+    def _at_once(self, write: Write, durable: bool, arguments: Arguments) -> Any:
+        with self.write(patience=_HOOK_PATIENCE, durable=durable) as db:
+            result = write(db, **arguments)
+        self._drainer.look()
+        return result
 
     def backup(self, path: Path) -> None:
         """Copy the shop's file as it stands at one moment, without blocking writers."""
-        if path.exists() and path.samefile(self.path):
-            raise StoreError("A backup needs a path other than the shop's own file.")
+        own = [Path(f"{self.path}{ending}") for ending in _OWN_ENDINGS]
+        if path.exists() and any(one.exists() and path.samefile(one) for one in own):
+            raise StoreError("A backup needs a path other than the shop's own files.")
         self.spool.drain()
         try:
-            with publish(path) as draft:
-                copy = sqlite3.connect(draft)
-                try:
-                    self.db.conn.backup(copy)
-                finally:
-                    copy.close()
+            sweep_drafts(path.parent, f"{path.name}.")
+            with publish(path) as draft, closing(sqlite3.connect(draft)) as copy:
+                # It holds addresses, so it is as private as the file it copies.
+                shutil.copymode(self.path, draft)
+                copy.execute("pragma journal_mode = off")
+                self.db.conn.backup(copy)
         except (OSError, sqlite3.Error) as error:
-            raise StoreError(f"Cannot write the backup {path}: {error}.") from error
+            raise StoreError(
+                f"Cannot write the backup {path}: {error}. "
+                "Check that its folder exists, is writable and has room."
+            ) from error
+
+
+_ALL: WeakSet[Store] = WeakSet()
+
+
+def _before_fork() -> None:
+    # A child that inherits a connection loses its commits without a word.
+    NO_FORK.acquire()
+    for store in list(_ALL):
+        store.close()
+
+
+def _in_the_child() -> None:
+    NO_FORK.release()
+    for store in list(_ALL):
+        store._begin()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=NO_FORK.release,
+        after_in_child=_in_the_child,
+    )

@@ -42,6 +42,23 @@ def decide(
     )
 
 
+def note_refusal(db: Database, visitor: str, at: float) -> None:
+    """Keep a no that came without an address, which may still be on its way."""
+    decide(db, _stand_in(db, visitor), False, at)
+
+
+def heed_later_refusal(db: Database, visitor: str, key: str, at: float) -> None:
+    """Apply to an address given at `at` a no that its visitor has said since."""
+    sql = "select decided_at from addresses where key = ? and decided_at > ?"
+    if row := db.conn.execute(sql, (_stand_in(db, visitor), at)).fetchone():
+        decide(db, key, False, row[0])
+
+
+def _stand_in(db: Database, visitor: str) -> str:
+    # No address has a space in it, so this key is no address's.
+    return address_key(db, f"visitor {visitor.encode().hex()}")
+
+
 def suppress(db: Database, *, key: str, why: str, at: float) -> None:
     """Never mail this address again.
 
@@ -68,6 +85,11 @@ def link(db: Database, visitor: str, key: str, at: float) -> None:
         on conflict do update set address_key = ?2, at = ?3 where at <= ?3""",
         (visitor, key, at),
     )
+
+
+def linked_since(db: Database, visitor: str | None, at: float) -> bool:
+    sql = "select 1 from visitors where visitor = ? and at > ?"
+    return db.conn.execute(sql, (visitor, at)).fetchone() is not None
 
 
 def key_of(db: Database, visitor: str | None) -> str | None:

@@ -201,9 +201,14 @@ def _record_address(
         addresses.set_consent(db, email=email, consent=consent, at=at)
         if visitor:
             addresses.link(db, visitor, key, at)
+            addresses.heed_later_refusal(db, visitor, key, at)
         return key
+    if visitor and consent is False:
+        addresses.note_refusal(db, visitor, at)
     known = (basket and basket.address_key) or addresses.key_of(db, visitor)
-    if known and consent is not None:
+    # A late yes was not about an address that has been given since.
+    stale = consent and addresses.linked_since(db, visitor, at)
+    if known and consent is not None and not stale:
         addresses.decide(db, known, consent, at)
     return None
 

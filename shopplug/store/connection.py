@@ -1,6 +1,5 @@
-"""Connections to the shop's file: one per thread, none carried across a fork."""
+"""Connections to the shop's file: one for each thread."""
 
-import os
 import sqlite3
 import threading
 import time
@@ -9,7 +8,6 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
-from weakref import WeakSet
 
 from sqlite_utils import Database
 
@@ -19,7 +17,8 @@ from shopplug.store import schema
 #: Seconds that a job or a direct call waits for the write lock.
 PATIENCE = 10.0
 #: A long job holds the lock this long, then leaves it free as long for the hooks.
-_TURN = 0.02
+TURN = 0.02
+_LOG_LIMIT = 16 * 2**20
 
 T = TypeVar("T")
 
@@ -34,6 +33,8 @@ class _Link:
         self.conn.execute("pragma synchronous = normal")
         # An erased address must not linger in the file's free pages.
         self.conn.execute("pragma secure_delete = on")
+        # The log grows beside a long reader, and would otherwise stay that large.
+        self.conn.execute(f"pragma journal_size_limit = {_LOG_LIMIT}")
 
     def __del__(self) -> None:
         if hasattr(self, "conn"):
@@ -44,7 +45,6 @@ class Connections:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
-        _ALL.add(self)
 
     @property
     def db(self) -> Database:
@@ -64,12 +64,16 @@ class Connections:
             self._local.link = None
 
     def migrate(self) -> None:
-        with self.read() as db:
-            if schema.is_behind(db):
+        try:
+            with self.read() as db:
+                behind = schema.is_behind(db, self.path)
+                # Also for a file that was restored from a dump, which loses the mode.
                 self._enable_wal(db)
-                with self.write() as db:
-                    schema.migrations.apply(db)
-        self.close()
+                if behind:
+                    with self.write() as db:
+                        schema.migrations.apply(db)
+        finally:
+            self.close()
 
     def _enable_wal(self, db: Database) -> None:
         # This one statement ignores the busy timeout when workers start together.
@@ -119,6 +123,9 @@ class Connections:
                 if durable:
                     conn.execute("pragma synchronous = normal")
         except sqlite3.Error as error:
+            if _code(error) == "READONLY":
+                # A connection that was opened read-only stays so for life.
+                self.close()
             raise self.explain(error) from error
 
     def paced(self, work: Callable[[Database, T], int], batches: Iterable[T]) -> int:
@@ -129,14 +136,14 @@ class Connections:
         total, waiting = 0, iter(batches)
         for first in waiting:
             with self.write() as db:
-                ends = time.monotonic() + _TURN
+                ends = time.monotonic() + TURN
                 for batch in chain([first], waiting):
                     total += work(db, batch)
                     if time.monotonic() > ends:
                         break
                 else:
                     break
-            time.sleep(_TURN)
+            time.sleep(TURN)
         return total
 
     def explain(self, error: sqlite3.Error) -> StoreError:
@@ -144,37 +151,32 @@ class Connections:
             return StoreBusyError(
                 f"Another process is writing to {self.path}. Try again shortly."
             )
-        code = getattr(error, "sqlite_errorname", "").split("_")[1:2]
-        advice = _ADVICE.get("".join(code), "Run `shopplug doctor`.")
+        advice = _ADVICE.get(_code(error), "Run `shopplug doctor`.")
         return StoreError(f"Cannot use {self.path}: {error}. {advice}")
 
 
 _ADVICE = {
     "FULL": "Free some disk space.",
     "IOERR": "Check the disk and its free space.",
-    "READONLY": "The file and its folder must be writable.",
+    "READONLY": "The file, its -wal and -shm files and its folder must be writable.",
     "CANTOPEN": "The file's folder must exist and be writable.",
     "NOTADB": "Check the path, or restore a backup.",
     "CORRUPT": "Restore a backup.",
 }
 
 
+def _code(error: BaseException) -> str:
+    return "".join(getattr(error, "sqlite_errorname", "").split("_")[1:2])
+
+
 def _is_busy(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+    return _code(error) == "BUSY"
+
+
+def is_the_files_fault(error: BaseException) -> bool:
+    """Whether any write would have failed, not just this one."""
+    return _code(error) in _ADVICE
 
 
 def in_batches(items: list[T], size: int) -> Iterator[list[T]]:
     return (items[at : at + size] for at in range(0, len(items), size))
-
-
-_ALL: WeakSet[Connections] = WeakSet()
-
-
-def _close_before_fork() -> None:
-    # A child that inherits a connection loses its commits without a word.
-    for connections in list(_ALL):
-        connections.close()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_before_fork)
