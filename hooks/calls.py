@@ -52,7 +52,7 @@ class HookCalls(ABC):
         quantity: int = 1,
         n: int = 8,
     ) -> Panel:
-        """Give what goes with the whole basket. A Line keeps its variant and options."""
+        """Give what goes with the whole basket. A Line keeps its variant too."""
 
         def call(_: Salvage) -> Call:
             if isinstance(product_id, Line):
@@ -146,7 +146,7 @@ class HookCalls(ABC):
         return True
 
     def on_abandoned_basket(self, visitor: Id | UUID | None) -> Reminder | None:
-        """The content of a reminder for the visitor's basket, or None. Sends nothing."""
+        """A reminder of the visitor's basket, or None. Sends nothing."""
         if visitor is None or visitor == "":
             return None
         try:

@@ -71,7 +71,7 @@ def card_as_json(card: Recommendation) -> Json:
 
 
 def card_from_json(card: Json) -> Recommendation:
-    return Recommendation(**card | {"product": product_from_json(card["product"])})
+    return Recommendation(**card)._replace(product=product_from_json(card["product"]))
 
 
 def ask_as_json(ask: Ask) -> Json:
@@ -123,4 +123,5 @@ def reminder_from_json(reminder: Json) -> Reminder:
         for item in reminder["items"]
     ]
     cards = [card_from_json(card) for card in reminder["recommendations"]]
-    return Reminder(**reminder | {"items": items, "recommendations": cards})
+    fields: Json = reminder | {"items": items, "recommendations": cards}
+    return Reminder(**fields)

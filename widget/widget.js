@@ -150,7 +150,7 @@
 
     constructor() {
       super();
-      for (const type of ["click", "auxclick", "submit"]) this.addEventListener(type, this.used);
+      this.listen(this);
     }
 
     get cards() { return all(this.shadowRoot || this, "[data-product]"); }
@@ -185,7 +185,7 @@
         room.inert = true;
         this.attachShadow({ mode: "open" }).adoptedStyleSheets = [sheet];
         this.shadowRoot.append(room);
-        this.shadowRoot.addEventListener("submit", (event) => this.used(event));
+        this.listen(this.shadowRoot);
       }
       this.turn = {};
       this.removeAttribute("empty");
@@ -232,9 +232,14 @@
       this.seen = true;
     }
 
+    listen(root) {
+      for (const type of ["click", "auxclick", "submit", "error"]) root.addEventListener(type, (event) => this.used(event), true);
+    }
+
     used(event) {
-      const target = event.composedPath()[0], card = target.closest?.("[data-product]");
+      const { target } = event, card = target.closest("[data-product]");
       if (!card) return;
+      if (event.type == "error") return target.remove();
       if (event.type != "submit" && (event.button > 1 || !target.closest("a[href]"))) return;
       if (this.shadowRoot) this.shown();
       report({ type: "click", placement: placement(card), ...about(card) });

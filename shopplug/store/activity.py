@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import orjson
 from sqlite_utils import Database
 
 from shopplug.store import baskets, events, panels
@@ -11,8 +10,6 @@ from shopplug.store.spool import Spool
 
 #: A snapshot that differs by more products than this is a restore, not browsing.
 _MAX_CHANGES = 20
-#: A basket is brought up to date from this many of the newest spooled writes.
-_MAX_SPOOLED = 500
 
 
 def add(db: Database, *, at: float, visitor: str | None, line: list[Any]) -> None:
@@ -68,25 +65,15 @@ def basket(
     db: Database, spool: Spool, visitor: str | None, basket_id: str | None
 ) -> Lines:
     """A basket's products as they will stand once the spool has been taken in."""
-    ours = (".activity.add.json", ".activity.remove.json", ".activity.snapshot.json")
-    waiting = []
-    for name in [name for name in spool.waiting() if name.endswith(ours)][
-        -_MAX_SPOOLED:
-    ]:
-        try:
-            waiting.append(orjson.loads((spool.folder / name).read_bytes()))
-        except (FileNotFoundError, ValueError):
-            continue
+    # The spool is read first, so that a write taken in meanwhile is not missed.
+    waiting = list(spool.waiting_for(visitor, basket_id))
     lines = baskets.lines(db, visitor, basket_id)
-    for write in waiting:
-        theirs = visitor and write["visitor"] == visitor
-        if not (theirs or (basket_id and write.get("basket_id") == basket_id)):
-            continue
+    for write in (write for kind, write in waiting if kind.startswith("activity.")):
         if "lines" in write:
             lines = write["lines"]
         elif "line" in write:
             lines = [*lines, write["line"]]
-        else:
+        elif "product_id" in write:
             lines = [
                 one for one in lines if write["product_id"] not in (one[0], one[2])
             ]

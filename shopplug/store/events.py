@@ -122,7 +122,8 @@ def everything(db: Database) -> Iterator[list[Row]]:
         """select at, visitor, type, product_id, origin is not null, previous, sender
         from events where type != 'remove'
         and (origin is not 'browser' or sender is null or rowid in (
-            select max(rowid) from events where origin = 'browser' and sender is not null
+            select max(rowid) from events
+            where origin = 'browser' and sender is not null
             group by type, product_id, sender))"""
     )
     while chunk := rows.fetchmany(20_000):

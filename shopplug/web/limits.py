@@ -2,6 +2,7 @@
 
 import time
 from functools import lru_cache
+from io import BytesIO
 from ipaddress import ip_address, ip_network
 
 from werkzeug import Request
@@ -13,7 +14,13 @@ MAX_KEYS = 50_000
 
 def read_body(request: Request, limit: int) -> bytes:
     """The raw body, or 413 without reading more than `limit` bytes and one."""
-    if (request.content_length or 0) <= limit:
+    length = request.content_length or 0
+    if 0 < length <= limit and "stream" not in vars(request):
+        # The usual case, without Werkzeug's slow wrapper. Others may read it again.
+        body = request.environ["wsgi.input"].read(length)
+        request.stream = BytesIO(body)
+        return body
+    if length <= limit:
         request.max_content_length = limit + 1
         body = request.get_data()
         if len(body) <= limit:

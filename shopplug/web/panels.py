@@ -24,12 +24,11 @@ _HTML = "text/html; charset=utf-8"
 
 
 def panel(site: Site, request: Request) -> Response:
-    shop = site.shop
-    version = shop.ranker.version()
+    version = site.shop.ranker.version()
     fragments: Fragments[bytes] | None = site.state.get(__name__)
     if fragments is None or fragments.version != version:
         fragments = site.state[__name__] = Fragments(version)
-    headers = cors_headers(request.environ, shop.settings)
+    headers = cors_headers(request.environ, version.controls.settings)
     query, visitor = request.query_string, queries.visitor_of(site, request)
     if visitor or b"viewed=" in query:
         headers.append(queries.caching(True))

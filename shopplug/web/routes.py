@@ -27,7 +27,7 @@ def respond(route: Route, site: Site, request: Request, **segments: str) -> Resp
         site.hooks.failed(route.path, error)
         refusal = ServiceUnavailable("Try again shortly.", retry_after=5)
     if refusal.response is not None:
-        return refusal.get_response()  # type: ignore[return-value]
+        return refusal.get_response()
     response = Response(f"{refusal.description}\n", refusal.code, refusal.get_headers())
     response.content_type = "text/plain; charset=utf-8"
     response.headers["X-Content-Type-Options"] = "nosniff"

@@ -11,9 +11,11 @@ from shopplug.errors import StoreError
 from shopplug.hooks import Hooks, RemoteHooks
 from shopplug.hooks.outbox import Outbox
 
+# ruff: noqa: F811
+
 
 @pytest.fixture
-def port(app):  # noqa: F811
+def port(app):
     """The port of a server that has stopped."""
     with live(app) as url:
         return int(url.rpartition(":")[2])
@@ -66,7 +68,7 @@ def test_an_order_outlives_a_restart_and_arrives_by_itself(
     assert rows(kitchen, "orders", "id") == [("1",)]
 
 
-def test_orders_wait_out_a_wrong_secret(kitchen, app, port, tmp_path, no_courier):  # noqa: F811
+def test_orders_wait_out_a_wrong_secret(kitchen, app, port, tmp_path, no_courier):
     with live(app, port):
         wrong = remote(port, tmp_path, "wrong")
         assert wrong.on_order("ann", "1", ["mug"])

@@ -41,7 +41,7 @@ def test_each_tag_shows_the_shops_panel_and_counts_one_impression(kitchen):
         ),
     }
     for tag, (_, cards) in expected.items():
-        assert shown(host(kitchen, "{{ shopplug_%s }}" % tag).get("/").text) == ids(
+        assert shown(host(kitchen, f"{{{{ shopplug_{tag} }}}}").get("/").text) == ids(
             cards
         )
     assert rows(kitchen, "impressions", "placement") == [

@@ -115,6 +115,7 @@ def test_each_layout_keeps_its_room_fits_the_screen_and_is_accessible(
     expect(page.locator(CARDS)).to_have_count(12)
     assert len(set(shown_in(page))) == 12
     assert page.evaluate(heights) == before
+    expect(page.locator("img")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert accessibility_faults(page) == []
 
@@ -200,13 +201,15 @@ def test_an_add_button_works_by_keyboard_and_the_shop_may_take_it_over(
     shown_in(page)
     page.evaluate(
         """addEventListener("shopplug:add", (event) => {
-            window.added = event.detail.cartId; event.preventDefault() }, {once: true})"""
+            window.added = event.detail.cartId; event.preventDefault()
+        }, {once: true})"""
     )
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     assert (page.evaluate("added"), site.posted) == ("tea", [])
     page.keyboard.press("Enter")
-    eventually(page, lambda: site.posted == [("/add/tea", b"")])
+    page.wait_for_url("**/add/tea")
+    assert site.posted == [("/add/tea", b"")]
 
 
 def test_a_server_panel_under_a_strict_policy_credits_its_clicks(page, kitchen):
