@@ -215,7 +215,9 @@ def _browsing(db: Database, codes: _Codes) -> pd.DataFrame:
 def _in_sessions(steps: pd.DataFrame) -> pd.DataFrame:
     steps = steps[["at", "visitor", "product", "live"]]
     steps = steps.iloc[np.lexsort((steps["at"], steps["visitor"]))]
-    begins = (steps["visitor"].diff() != 0) | (steps["at"].diff() > SESSION_GAP)
+    # A file names its sessions itself, though some use an id that lasts for months.
+    longest_pause = np.where(steps["live"], SESSION_GAP, 7 * DAY)
+    begins = (steps["visitor"].diff() != 0) | (steps["at"].diff() > longest_pause)
     session = begins.to_numpy().cumsum() - 1
     place = np.arange(len(steps)) - begins.to_numpy().nonzero()[0][session]
     # A long session counts as several, and an endless one is a crawler's.
