@@ -41,10 +41,11 @@ def _lift(outcomes: Sequence[Outcome], currency: str) -> dict[str, Any] | None:
     if not outcomes:
         return None
     held, reminded = Group("Held out"), Group("Reminded")
-    for one in outcomes:
-        if one.holdout == outcomes[-1].holdout:
-            group = held if one.held_out else reminded
-            group.add(one.order_id is not None, _spent(one, currency))
+    # The coin is tossed for each address, so only an address's first basket counts.
+    compared = [one for one in outcomes if one.holdout == outcomes[-1].holdout]
+    for one in {one.shopper: one for one in reversed(compared)}.values():
+        group = held if one.held_out else reminded
+        group.add(one.order_id is not None, _spent(one, currency))
     conversion, revenue = measure(held, reminded)
     sign = revenue.sign or conversion.sign
     sizes = len(held.bought), len(reminded.bought)

@@ -38,6 +38,8 @@ class Outcome(NamedTuple):
     currency: str
     #: REMIND_HOLDOUT at the time. Only baskets with a share above 0 can be compared.
     holdout: float
+    #: The same for all baskets of one address, until that is erased.
+    shopper: str | int
 
 
 def left_since(db: Database, since: float, addressed: bool) -> Iterator[int]:
@@ -118,7 +120,8 @@ def outcomes(db: Database, since: float, until: float) -> list[Outcome]:
     """One for each basket first reminded from `since` up to, not including, `until`."""
     rows = db.conn.execute(
         """select baskets.id, reminded_at, max(state = 'held'), sum(state = 'sent'),
-            restored_at is not null, orders.id, total, orders.currency, holdout
+            restored_at is not null, orders.id, total, orders.currency, holdout,
+            coalesce(baskets.address_key, baskets.id)
         from baskets join reminders on basket = baskets.id
         left join orders on orders.id = recovered_by and not cancelled
         where reminded_at >= ? and reminded_at < ?
@@ -128,7 +131,7 @@ def outcomes(db: Database, since: float, until: float) -> list[Outcome]:
     return [
         Outcome(
             number, at, bool(held), sent, bool(restored), order,
-            None if total is None else Decimal(total), currency or "", share,
+            None if total is None else Decimal(total), currency or "", *rest,
         )
-        for number, at, held, sent, restored, order, total, currency, share in rows
+        for number, at, held, sent, restored, order, total, currency, *rest in rows
     ]  # fmt: skip
