@@ -39,11 +39,11 @@ def product_url(product: Product, settings: Settings) -> str:
 
 
 def page_url(product_id: str, own: str | None, settings: Settings) -> str:
-    return _address(own or _fill(settings.product_url, product_id), settings)
+    return _address(own or _fill(settings.product_url, product_id), settings.shop_url)
 
 
 def image_url(product: Product, settings: Settings) -> str:
-    return _address(product.image, settings)
+    return _address(product.image, settings.shop_url)
 
 
 def cart_id(product: Product) -> str:
@@ -57,21 +57,22 @@ def cart_id(product: Product) -> str:
 def add_url(product: Product, settings: Settings) -> str:
     """Where a card's button posts to, if the card has one."""
     wanted = cart_id(product)
-    return _address(_fill(settings.add_url, wanted), settings) if wanted else ""
+    return wanted and _address(_fill(settings.add_url, wanted), settings.shop_url)
 
 
 def _fill(pattern: str, some_id: str) -> str:
-    return pattern.replace("{id}", quote(some_id, safe=""))
+    return pattern and pattern.replace("{id}", quote(some_id, safe=""))
 
 
-def _address(url: str, settings: Settings) -> str:
+@lru_cache(maxsize=8192)
+def _address(url: str, shop_url: str) -> str:
     """Resolved against SHOP_URL. A scheme such as javascript: gives nothing."""
     if not (url := url.strip()):
         return ""
     try:
         scheme = urlsplit(url).scheme
-        if not scheme and settings.shop_url:
-            return urljoin(f"{settings.shop_url}/", url)
+        if not scheme and shop_url:
+            return urljoin(f"{shop_url}/", url)
     except ValueError:
         return ""
     return url if scheme in ("", "http", "https") else ""

@@ -1,6 +1,7 @@
 """What is known of each product by itself: its tags, price and popularity."""
 
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ _HALF_LIVES = {"days": 3, "weeks": 21, "months": 180}
 #: The most categories, and brands, whose ties to each other are learnt.
 _MAX_RANGES = 400
 _DIGITS = re.compile(r"\d+")
+#: What ids of one series share: the start, up to a digit or four letters long.
+_SERIES, _APART = re.compile(r"^\D{0,4}"), 50
 
 
 class Labels(NamedTuple):
@@ -43,15 +46,22 @@ def labels(products: Catalogue) -> Labels:
     log_price = np.log(products.price, where=priced, out=np.zeros(size))
     log_price[~priced] = np.median(log_price[priced]) if priced.any() else 0
 
-    natural = [_DIGITS.sub(lambda run: run[0].zfill(20), one) for one in products.ids]
     names = [texts[0] for texts in products.texts]
     return Labels(
         tags=np.where(codes > 0, codes, -1 - np.arange(size, dtype=np.int32)),
         ranges=np.array([_largest(aisle), _largest(brand)]),
         log_price=log_price.astype(np.float32),
-        serial=_ranks(natural).astype(np.float32),
+        serial=_serials(products.ids),
         place=np.lexsort((_ranks(names), brand, aisle)).argsort(),
     )
+
+
+def _serials(ids: list[str]) -> Floats:
+    """Places in natural order, with a wide gap wherever two ids are not of a series."""
+    ranks = _ranks([_DIGITS.sub(lambda run: run[0].zfill(20), one) for one in ids])
+    series = [_SERIES.findall(ids[at])[0] for at in ranks.argsort().tolist()]
+    gaps = [1 if this == last else _APART for last, this in pairwise(["", *series])]
+    return np.cumsum(gaps, dtype=np.float32)[ranks]
 
 
 def _ranks(texts: list[str]) -> Ints:

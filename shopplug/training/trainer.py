@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from shopplug.model.features import feature_names
 from shopplug.settings import Settings
@@ -29,6 +30,9 @@ class Trainer:
         known = facts.facts(self._labels, self._copies, history)
         return neighbours(known, self._alike, history, counted=counted)
 
+    # BLAS threads spin while they wait, which beside a busy server costs many times
+    # what they save. One thread also gives the same sums on every machine.
+    @threadpool_limits.wrap(1, "blas")
     def publish(
         self,
         path: Path,
