@@ -78,8 +78,11 @@ def _protocols(
     """Each protocol's sections, and what to say if there are none."""
     if orders:
         yield relatedness.co_purchased(bench, orders), ""
-    bench.say("Training on the whole history")
-    model = bench.train(bench.history)
+    if trained := orders or visits:
+        model = trained.model
+    else:
+        bench.say("Training")
+        model = bench.train(bench.history)
     yield (
         relatedness.themed(bench, model, column, themes) if themes else (),
         "Co-themed, substitute and complementary products need --theme, naming a "

@@ -48,7 +48,7 @@ def t_test(a: Found, b: Found) -> float:
 def clustered_test(a: Found, b: Found, clusters: ArrayLike) -> float:
     """The two-sided p of McNemar's test, with each cluster's cases added up first."""
     gaps = np.bincount(clusters, (a > 0).astype(int) - (b > 0))
-    return _two_sided(gaps.sum(), gaps @ gaps)
+    return _two_sided(float(gaps.sum()), float(gaps @ gaps))
 
 
 def interval(right: Found, clusters: ArrayLike) -> tuple[float, float]:

@@ -130,7 +130,7 @@ def _section(
         right = [[card for card in top if related(page, card)] for page, top in pairs]
         results[name] = measures.found(own, right)
     columns = {"Recall": recalls(results), "Precision": precisions(results, bench.n)}
-    covered = np.array([bool(top) for top in panels.get("associations", ())])
+    covered = np.array([bool(top) for top in panels.get("associations", ())], bool)
     note += (
         " Recall is the share of pages with a related card, and precision the share "
         f"of cards. Associations cover {covered.sum():,} of these pages."

@@ -108,7 +108,9 @@ def _column(
     column = {}
     for name in sorted(values, key=lambda name: -values[name]):
         right, lower = results[name], [o for o in values if values[o] < values[name]]
-        ends = (None, None) if clusters is None else measures.interval(right, clusters)
+        low = high = None
+        if clusters is not None:
+            low, high = measures.interval(right, clusters)
         ahead = tuple(other for other in lower if test(right, results[other]) < level)
-        column[name] = Figure(values[name], True, *ends, ahead)
+        column[name] = Figure(values[name], True, low, high, ahead)
     return column

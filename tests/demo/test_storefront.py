@@ -1,0 +1,130 @@
+import re
+import time
+from html import unescape
+from xml.etree import ElementTree
+
+import pytest
+
+from shopplug.demo import prepare
+from shopplug.demo.costumes import costumes
+from shopplug.demo.storefront import create_app
+from shopplug.evaluation.report import SIMULATED, build_report
+from shopplug.store import orders
+
+URL = "http://localhost"
+
+
+def open_demo(folder, *files, db=None):
+    shop = prepare(URL, folder, files, db)
+    return shop, create_app(shop, folder)
+
+
+@pytest.fixture
+def demo(sample_copy, tmp_path):
+    return open_demo(tmp_path, db=sample_copy)
+
+
+def cards(response):
+    return re.findall(r'data-product="([^"]+)"', response.text)
+
+
+def leave(shop, client, **form):
+    client.post("/checkout", data={"email": "ann@example.com", **form})
+    shop.clock = lambda: time.time() + 10
+    return client.get("/inbox").text
+
+
+def test_a_pirate_coat_is_offered_with_pirate_things(demo):
+    shop, app = demo
+    shown = cards(app.test_client().get("/product?id=pirate-captains-coat"))
+    assert [shop.product(id).attributes["theme"] for id in shown] == ["Pirate"] * 6
+
+
+def test_every_sample_product_has_a_picture_of_its_own(demo):
+    client = demo[1].test_client()
+    pictures = {client.get(one.product.image).data for one in costumes().values()}
+    assert all(ElementTree.fromstring(svg).tag.endswith("svg") for svg in pictures)
+    assert len(pictures) >= len(costumes()) - 2 > 100
+
+
+def test_search_and_ranges_narrow_the_list(demo):
+    client = demo[1].test_client()
+    assert "1 found" in client.get("/?q=WIZARD+hat").text
+    assert "12 found" in client.get("/?in=Fairy&page=99").text
+    assert "<script>x" not in client.get("/?q=<script>x&page=x").text
+    assert client.get("/product?id=nothing").status_code == 404
+
+
+@pytest.mark.parametrize("id", ["captains-spyglass", "vampire-cape", "elf-tunic-s"])
+def test_nothing_sold_out_or_without_a_size_gets_into_the_basket(demo, id):
+    client = demo[1].test_client()
+    client.post(f"/basket/add?id={id}")
+    assert "It is empty" in client.get("/basket").text
+
+
+def test_removing_a_product_offers_replacements(demo):
+    client = demo[1].test_client()
+    client.post("/basket/add?id=foam-cutlass")
+    gone = client.post("/basket?id=foam-cutlass", data={"quantity": 0})
+    assert 'data-placement="replacement"' in client.get(gone.location).text
+
+
+def test_a_left_basket_is_mailed_and_restored_in_another_browser(demo):
+    shop, app = demo
+    first, second = app.test_client(), app.test_client()
+    for id in ("vampire-cape-m", "foam-cutlass", "foam-cutlass"):
+        first.post(f"/basket/add?id={id}")
+    inbox = leave(shop, first, consent="on")
+    assert inbox.count("<details") == 1
+    link = unescape(re.search(r'readonly value="([^"]+)"', inbox)[1])
+    basket = second.post(link, follow_redirects=True).text
+    assert "Vampire Cape, Medium" in basket
+    assert "£39.50" in basket
+
+
+def test_without_consent_the_inbox_says_why_it_is_empty(demo):
+    shop, app = demo
+    client = app.test_client()
+    client.post("/basket/add?id=foam-cutlass")
+    inbox = leave(shop, client)
+    assert "no consent" in inbox
+    assert "<details" not in inbox
+
+
+def test_an_order_is_recorded_and_gets_no_reminder(demo):
+    shop, app = demo
+    client = app.test_client()
+    client.post("/basket/add?id=foam-cutlass")
+    assert "<details" not in leave(shop, client, consent="on", action="order")
+    assert max(orders.everything(shop.store.db))[2] == ["foam-cutlass"]
+    assert "foam-cutlass" not in cards(client.get("/thanks"))
+
+
+def test_the_dashboard_is_full_and_says_that_it_is_simulated(demo):
+    shop, app = demo
+    for page in ("", "/experiments", "/reminders", "/opportunities"):
+        assert SIMULATED in app.test_client().get(f"/shopplug/admin{page}").text
+    assert shop.experiment is not None
+    assert build_report(shop)["reminders"]["sent"] > 20
+
+
+def test_own_files_get_no_simulated_traffic_and_no_links_away(tmp_path):
+    products = tmp_path / "products.csv"
+    products.write_text(
+        "id,name,url,parent\n"
+        "a/1 &b,<b>Mug</b>,https://shop.example/mug,\n"
+        "007,,https://shop.example/bare,\n"
+        "hat-s,Hat,https://shop.example/hat?s,hat\n"
+    )
+    shop, app = open_demo(tmp_path, products)
+    client = app.test_client()
+    assert build_report(shop)["panels"]["impressions"] == 0
+    assert SIMULATED not in client.get("/shopplug/admin").text
+    page = client.get("/product?id=007")
+    assert sorted(cards(page)) == ["a/1 &amp;b", "hat"]
+    assert "shop.example" not in page.text
+    assert "<b>Mug" not in page.text
+    for action in re.findall(r'action="(/basket/add\?[^"]+)"', page.text):
+        client.post(unescape(action))
+    assert "Basket <b>2</b>" in client.get("/checkout").text
+    assert "<details" in leave(shop, client, consent="on")
