@@ -55,6 +55,7 @@ def create_app(shop: Shop, folder: Path) -> Flask:
         TRUSTED_HOSTS=["127.0.0.1", "localhost"],
         SAMPLE=sample,
         PRODUCTS=products,
+        PICTURED=any(product.image for product in products),
         AISLES=[name for name, _ in aisles.most_common(_AISLES) if name],
         INBOX=Inbox(folder),
     )
