@@ -14,7 +14,8 @@ from shopplug.model import AFFINITY, NUMBER, TEXT, Facts, Floats, Ints, Mask
 CANDIDATES = 100
 #: In a visit, each earlier product counts this much of the one after it.
 _FADE = 0.6
-_TINY = np.float32(1e-6)
+#: A table's best is never taken to be weaker than this, or noise would count in full.
+_FAINT = 0.3
 _PAIRWISE = (
     "brand",
     "category",
@@ -95,7 +96,7 @@ def features(
         total = np.sqrt(mean[:, TEXT:].T, order="C")
         peak = pairs[-1] if task == "visit" else pairs.max(0)
         focus = np.sqrt(peak[:, TEXT:].T)
-    best = total / total.max(1, keepdims=True, initial=_TINY)
+    best = total / total.max(1, keepdims=True, initial=_FAINT)
 
     pairwise = np.empty((len(_PAIRWISE), len(numbers)), np.float32)
     tags, serials = facts.tags.take(numbers, 1), facts.serial.take(numbers)

@@ -13,6 +13,8 @@ from shopplug.model import Floats, Ints
 
 Matrix: TypeAlias = sp.csr_matrix
 _THREADS = min(os.cpu_count() or 1, 4)
+#: Below this many multiplications, threads cost a busy machine more than they save.
+_WORTH_THREADS = 5_000_000
 
 
 def best_of_product(left: Matrix, right: Matrix, most: int) -> Matrix:
@@ -20,8 +22,9 @@ def best_of_product(left: Matrix, right: Matrix, most: int) -> Matrix:
     if not (left.nnz and right.nnz):
         return Matrix((left.shape[0], right.shape[1]), dtype=np.float32)
     left, right = (Matrix(one, dtype=np.float32) for one in (left, right))
-    found = sp_matmul_topn(left, right, most, threshold=0.0, n_threads=_THREADS)
-    return Matrix(found)
+    work = np.diff(right.indptr).take(left.indices).sum(dtype=np.int64)
+    threads = _THREADS if work > _WORTH_THREADS else None
+    return Matrix(sp_matmul_topn(left, right, most, threshold=0.0, n_threads=threads))
 
 
 def best(matrix: Matrix, most: int) -> Matrix:

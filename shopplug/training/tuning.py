@@ -20,7 +20,7 @@ _HELD_OUT_SHARE, _MAX_FOLDS = 0.1, 4
 #: Further folds are taken while they cost no more than so many pairs of products.
 _FOLD_BUDGET = 12_000_000
 #: How firmly weights are held to the prior: about this many questions' worth.
-_PULL = 60
+_PULL = 100
 _PENALTIES = (priors.COPY_PENALTY, priors.COPY_PENALTY / 3, 0.0)
 _PANEL, _FEW = 8, 200
 

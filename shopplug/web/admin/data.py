@@ -73,7 +73,7 @@ def show_backtest(visit: Visit, **context: Any) -> Response:
 
 
 def run_backtest(visit: Visit) -> Response:
-    tasks.start(visit.shop, "Backtest", ["evaluate"])
+    tasks.start(visit.shop, "Backtest", ["evaluate", "--quick"])
     return visit.go("/backtest")
 
 
