@@ -3,9 +3,8 @@
 import io
 import sqlite3
 import threading
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,9 @@ from sqlite_utils import Database
 
 from shopplug.errors import StoreError
 from shopplug.model import FORMAT, Facts, Floats
-from shopplug.settings import HOUR
-from shopplug.store.files import publish
+from shopplug.store import files
+
+Matrices = Mapping[str, Iterable[tuple[Any, memoryview]]]
 
 #: Tables of float32 matrices, by key.
 _MATRICES = {"neighbours": int, "lsh": int, "associations": int, "terms": str}
@@ -29,7 +29,7 @@ def write(
     about: Mapping[str, Any],
     facts: Facts,
     arrays: Mapping[str, Any],
-    matrices: Mapping[str, Iterable[tuple[Any, memoryview]]],
+    matrices: Matrices,
 ) -> None:
     about = {
         **about,
@@ -40,20 +40,10 @@ def write(
     packed = io.BytesIO()
     np.savez(packed, **{name: getattr(facts, name) for name in _ARRAYS}, **arrays)
     try:
-        _sweep_drafts(path)
-        with publish(path) as draft, closing(sqlite3.connect(draft)) as conn:
-            conn.execute("pragma page_size = 16384")
-            conn.execute("pragma journal_mode = off")
-            conn.execute("pragma synchronous = off")
-            db = Database(conn, execute_plugins=False)
-            db.table("model").insert(
-                {"about": orjson.dumps(about).decode(), "arrays": packed.getvalue()}
-            )
-            for name, key in _MATRICES.items():
-                db.table(name).create({"key": key, "value": bytes}, pk="key")
-                with conn:
-                    sql = f"insert into {name} values (?, ?)"
-                    conn.executemany(sql, matrices.get(name, ()))
+        files.sweep_drafts(path.parent, f"{path.name}.")
+        with files.publish(path) as draft:
+            _fill(draft, about, packed.getvalue(), matrices)
+            files.seal(draft)
     except (OSError, sqlite3.Error) as error:
         raise StoreError(
             f"Cannot write the model {path}: {error}. "
@@ -61,13 +51,20 @@ def write(
         ) from error
 
 
-def _sweep_drafts(path: Path) -> None:
-    """Remove what killed trainings left behind."""
-    for draft in path.parent.iterdir():
-        if draft.name.startswith(f"{path.name}.") and draft.suffix == ".draft":
-            with suppress(FileNotFoundError):
-                if draft.stat().st_mtime < time.time() - HOUR:
-                    draft.unlink()
+def _fill(
+    path: Path, about: Mapping[str, Any], arrays: bytes, matrices: Matrices
+) -> None:
+    with closing(sqlite3.connect(path)) as conn:
+        conn.execute("pragma page_size = 16384")
+        conn.execute("pragma journal_mode = off")
+        conn.execute("pragma synchronous = off")
+        db = Database(conn, execute_plugins=False)
+        db.table("model").insert({"about": orjson.dumps(about), "arrays": arrays})
+        for name, key in _MATRICES.items():
+            db.table(name).create({"key": key, "value": bytes}, pk="key")
+            with conn:
+                sql = f"insert into {name} values (?, ?)"
+                conn.executemany(sql, matrices.get(name, ()))
 
 
 class ModelFile:
