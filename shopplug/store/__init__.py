@@ -56,6 +56,7 @@ class Store(Connections):
         try:
             self.spool.put(write, arguments, durable=durable)
         except StoreError:
+            drainer.end_rest()
             if not direct:
                 with suppress(StoreError):
                     return self._at_once(write, durable, arguments)

@@ -1,5 +1,6 @@
 """Connections to the shop's file: one for each thread."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -64,6 +65,9 @@ class Connections:
             self._local.link = None
 
     def migrate(self) -> None:
+        # SQLite would open it, and leave -wal and -shm files that nobody can write.
+        if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
+            raise StoreError(f"Cannot write to {self.path}. {_ADVICE['READONLY']}")
         try:
             with self.read() as db:
                 behind = schema.is_behind(db, self.path)

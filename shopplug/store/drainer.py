@@ -42,6 +42,9 @@ class Drainer:
     def rest(self) -> None:
         self._rest_until = time.monotonic() + _REST
 
+    def end_rest(self) -> None:
+        self._rest_until = 0.0
+
     def hold(self, write: Write, arguments: Arguments) -> None:
         """Keep in memory a write that the disk refused, to spool it when it can be."""
         if len(self._held) < MAX_HELD:
@@ -87,7 +90,7 @@ class Drainer:
         try:
             # This thread waits for the lock so that no page has to.
             with self._connections.write(patience=_PAUSE):
-                self._rest_until = 0.0
+                self.end_rest()
         except StoreError:
             self.rest()
             raise

@@ -34,6 +34,7 @@ _TRAFFIC = {
     "activity.beacon",
     "events.record",
     "notes.count_failure",
+    "panels.record_click",
     "panels.record_impression",
 }
 
@@ -65,10 +66,9 @@ class Spool:
         for folder in dict.fromkeys([self.folder, path.parent]):
             with suppress(FileExistsError):
                 folder.mkdir()
+                flush_folder(folder.parent)
         with publish(path, durable=durable) as draft:
             draft.write_bytes(content)
-        if durable:
-            flush_folder(self.folder.parent)
 
     def waiting(self, ending: str = ".json") -> list[str]:
         """File names, oldest first, traffic apart. `.failed` ones could not be read."""
@@ -77,7 +77,7 @@ class Spool:
     def waiting_for(
         self, visitor: str | None, basket_id: str | None
     ) -> Iterator[tuple[str, Arguments]]:
-        """Kind and arguments of what waits about a visitor or a basket, oldest first."""
+        """The kind and arguments of a visitor's or a basket's writes, oldest first."""
         own, baskets = _mark(visitor) or "/", _mark(basket_id) or "/"
         for name in self.waiting():
             if own in name or baskets in name:

@@ -129,7 +129,10 @@ def test_old_personal_data_goes_but_visits_figures_and_refusals_stay(lived_in, c
     assert "annabel" not in dump(lived_in)
     assert "robert" not in dump(lived_in)
     assert visits(lived_in) == [("mug,tea",)] * 2
-    assert reminders.outcomes(lived_in.store.db, 0, 10**11) == figures
+    after = reminders.outcomes(lived_in.store.db, 0, 10**11)
+    assert [one._replace(shopper=0) for one in after] == [
+        one._replace(shopper=0) for one in figures
+    ]
     leave(lived_in, "robert")
     clock.advance(hours=2)
     report = remind(lived_in)

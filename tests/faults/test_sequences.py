@@ -1,0 +1,178 @@
+"""Any sequence of hooks, locks, replays and restarts, beside a plain model."""
+
+import sqlite3
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from faults.workers import query
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from shops import ids
+
+from shopplug import Line, Shop
+from shopplug.hooks import Hooks
+from shopplug.store import addresses, baskets, drainer
+
+VISITORS = ["ann", "bob"]
+visitors = st.sampled_from(VISITORS)
+products = st.sampled_from(["mug", "pot", "tea"])
+workers = st.sampled_from([0, 1])
+
+
+class Shoppers(RuleBasedStateMachine):
+    def __init__(self, source, clock):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.path, self.clock = Path(self.folder.name, "shop.db"), clock
+        source.backup(self.path)
+        self.workers = [Hooks(Shop(self.path, clock=clock)) for _ in range(2)]
+        self.rival = sqlite3.connect(self.path)
+        self.baskets = {visitor: Counter() for visitor in VISITORS}
+        #: What each visitor has bought, and each order's arguments by its id.
+        self.bought = {visitor: [] for visitor in VISITORS}
+        self.orders, self.is_open = {}, set()
+        self.address, self.consent, self.views = {}, {}, 0
+
+    def hooks(self, worker):
+        self.clock.advance(1)
+        return self.workers[worker]
+
+    @rule(worker=workers, visitor=visitors, product=products)
+    def view(self, worker, visitor, product):
+        panel = ids(self.hooks(worker).on_product_page(visitor, product))
+        self.views += 1
+        assert len(set(panel) - {product, *self.baskets[visitor]}) == 8
+
+    @rule(worker=workers, visitor=visitors, product=products, many=st.integers(1, 3))
+    def add(self, worker, visitor, product, many):
+        panel = ids(self.hooks(worker).on_basket_add(visitor, product, many))
+        self.baskets[visitor][product] += many
+        self.is_open.add(visitor)
+        assert len(set(panel) - set(self.baskets[visitor])) == 8
+
+    @rule(worker=workers, visitor=visitors, product=products)
+    def remove(self, worker, visitor, product):
+        self.hooks(worker).on_basket_remove(visitor, product)
+        del self.baskets[visitor][product]
+        self.is_open.add(visitor)
+
+    @rule(
+        worker=workers,
+        visitor=visitors,
+        lines=st.dictionaries(products, st.integers(1, 3)),
+        times=st.integers(1, 2),
+    )
+    def whole_basket(self, worker, visitor, lines, times):
+        for _ in range(times):
+            self.hooks(worker).on_basket(visitor, [Line(*one) for one in lines.items()])
+        # Straight after an order, its own products are taken for an echo of it.
+        echo = lines and any(set(lines) <= one for one in self.bought[visitor])
+        if visitor in self.is_open or not echo:
+            self.baskets[visitor] = Counter(lines)
+            self.is_open.add(visitor)
+
+    @rule(
+        worker=workers,
+        visitor=visitors,
+        domain=st.sampled_from([None, "home.example", "work.example"]),
+        consent=st.sampled_from([None, True, False]),
+    )
+    def checkout(self, worker, visitor, domain, consent):
+        email = domain and f"{visitor}@{domain}"
+        self.hooks(worker).on_checkout(visitor, email, consent)
+        self.is_open.add(visitor)
+        if email:
+            self.address[visitor] = email
+        if consent is not None and visitor in self.address:
+            self.consent[self.address[visitor]] = consent
+
+    @rule(worker=workers, visitor=visitors)
+    def order(self, worker, visitor):
+        number, basket = f"live-{len(self.orders)}", self.baskets[visitor]
+        self.orders[number] = (visitor, number, [Line(*one) for one in basket.items()])
+        assert self.hooks(worker).on_order(*self.orders[number])
+        self.bought[visitor].append(set(basket))
+        self.baskets[visitor] = Counter()
+        self.is_open.discard(visitor)
+
+    @precondition(lambda self: self.orders)
+    @rule(worker=workers, which=st.integers(0, 9))
+    def replay_an_order(self, worker, which):
+        number = f"live-{which % len(self.orders)}"
+        assert self.hooks(worker).on_order(*self.orders[number])
+
+    @rule()
+    def take_or_free_the_lock(self):
+        self.rival.execute("commit" if self.rival.in_transaction else "begin immediate")
+
+    @rule(worker=workers)
+    def restart(self, worker):
+        self.workers[worker] = Hooks(Shop(self.path, clock=self.clock))
+
+    @precondition(lambda self: not self.rival.in_transaction)
+    @rule(twice=st.booleans())
+    def take_the_spool_in(self, twice):
+        store = self.workers[0].shop.store
+        files = {path: path.read_bytes() for path in store.spool.folder.rglob("*.json")}
+        store.spool.drain()
+        if twice:
+            # As after a kill between the commit and the removal of the files.
+            for path, content in files.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+            store.spool.drain()
+        self.compare(store.db)
+
+    def compare(self, db):
+        for visitor, basket in self.baskets.items():
+            assert {line[0]: line[1] for line in baskets.lines(db, visitor)} == basket
+        stored = query(self.path, "select id, visitor from orders where live")
+        assert dict(stored) == {id: order[0] for id, order in self.orders.items()}
+        willing = {key for (key,) in query(self.path, _WILLING)}
+        assert willing == {
+            addresses.address_key(db, email)
+            for email, yes in self.consent.items()
+            if yes
+        }
+        readable = {
+            email for (email,) in query(self.path, "select email from addresses")
+        }
+        assert all(self.consent.get(email, True) for email in readable)
+        assert query(self.path, _VIEWS) == [(self.views,)]
+        assert not query(self.path, "select * from failures")
+
+    def teardown(self):
+        self.rival.close()
+        with self.folder:
+            self.take_the_spool_in(twice=False)
+
+
+_WILLING = "select key from addresses where consent"
+_VIEWS = "select count(*) from events where type = 'view'"
+
+
+def test_baskets_orders_and_consent_end_as_if_nothing_had_gone_wrong(
+    kitchen, clock, monkeypatch
+):
+    # The sequence alone decides when the spool is taken in, and what is tried first.
+    monkeypatch.setattr(drainer.Drainer, "wake", lambda self: None)
+    monkeypatch.setattr(drainer, "_REST", 0)
+    monkeypatch.setattr("shopplug.store._HOOK_PATIENCE", 0)
+    run_state_machine_as_test(
+        lambda: Shoppers(kitchen, clock),
+        settings=settings(
+            derandomize=True,
+            database=None,
+            deadline=None,
+            max_examples=60,
+            stateful_step_count=40,
+            suppress_health_check=list(HealthCheck),
+        ),
+    )

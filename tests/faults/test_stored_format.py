@@ -1,0 +1,91 @@
+"""A shop's file and spool as format 1 wrote them, which every version must open."""
+
+import shutil
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from faults.workers import query
+from shops import ids
+
+from shopplug import Line, Shop
+from shopplug.reminders import export_personal_data
+from shopplug.store import addresses, baskets, notes, reminders, schema
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+BLUE = Line("mug", 2, "mug-blue", "9.50", {"engraving": "Zoë"})
+TABLES = "select name from sqlite_master where type = 'table'"
+
+
+@pytest.fixture
+def old(tmp_path, clock):
+    clock.advance(hours=6)
+    folder = shutil.copytree(FIXTURES / "store-1", tmp_path / "old")
+    shop = Shop(folder / "shop.db", clock=clock)
+    shop.store.spool.drain()
+    return shop
+
+
+def test_it_comes_to_the_schema_of_a_new_shop(old, shop):
+    sql = "select name, sql from sqlite_master order by name"
+    assert query(old.path, sql) == query(shop.path, sql), (
+        "A migration has been edited. Add a new one instead."
+    )
+    assert query(old.path, "pragma integrity_check") == [("ok",)]
+
+
+def test_the_newest_fixture_has_a_row_in_every_table(tmp_path):
+    path = shutil.copy(max(FIXTURES.glob("store-*")) / "shop.db", tmp_path)
+    applied = query(path, "select name from _sqlite_migrations")
+    assert {name for (name,) in applied} == schema._SCRIPTS.keys()
+    for (table,) in query(path, TABLES):
+        assert query(path, f"select * from {table}"), table
+
+
+def test_the_catalogue_and_what_the_merchant_set_are_whole(old):
+    products = {product.id: product for product in old.products()}
+    assert products.keys() == {"mug", "tea", "pot", "cup", "urn", "jug"}
+    assert (products["mug"].price, products["urn"].available) == (Decimal("9.5"), False)
+    assert old.product("MUG-B").id == "mug"
+    assert (old.settings.shop_name, old.settings.locale) == ("Example Teas", "en_IE")
+    assert (old.train().orders, old.experiment) == (8, None)
+    assert ids(old.recommend("pot"))[0] == "cup"
+    assert ids(old.recommend_for_basket(["mug-blue"]))[0] == "tea"
+    assert query(old.path, "select a, b from experiments") == [("blend", "popularity")]
+
+
+def test_shoppers_keep_their_baskets_orders_and_answers(old):
+    db = old.store.db
+    assert [Line(*line) for line in baskets.lines(db, "ann")] == [BLUE]
+    assert [Line(*line) for line in baskets.lines(db, "eve")] == [Line("pot"), BLUE]
+    assert baskets.lines(db, None, "basket-gus") == [Line("jug").packed()]
+    assert baskets.lines(db, "bob") == []
+    answers = {
+        name: reminders.recipient(db, addresses.address_key(db, f"{name}@example.com"))
+        for name in ("ann", "bob", "cat", "dan", "eve", "gus", "hal")
+    }
+    assert {name: one[1:] for name, one in answers.items()} == {
+        **dict.fromkeys(("ann", "eve", "gus"), (True, None)),
+        **dict.fromkeys(("bob", "dan"), (False, "unsubscribed")),
+        **dict.fromkeys(("cat", "hal"), (False, None)),
+    }
+    assert answers["ann"].email == "ann@example.com"
+    sql = "select id, total from orders where live order by id"
+    assert query(old.path, sql) == [("1001", "19.00"), ("1002", "5.00"), ("1003", None)]
+    ann, bob = reminders.outcomes(db, 0, old.clock())
+    assert (ann.sent, ann.restored, ann.order_id) == (0, True, None)
+    assert (bob.sent, bob.order_id, bob.total) == (1, "1001", Decimal(19))
+
+
+def test_traffic_and_bookkeeping_are_whole(old):
+    db = old.store.db
+    assert old.store.spool.is_empty()
+    assert not old.store.spool.waiting(".failed")
+    views = query(old.path, "select product_id from events where type = 'view'")
+    assert sorted(views) == [("cup",), ("mug",), ("pot",), ("pot",)]
+    assert query(old.path, "select visitor from impressions") == [("ann",), ("eve",)]
+    assert len(export_personal_data(old, visitor="ann")["clicks"]) == 2
+    assert notes.get(db, "example").value == {"sent": 2}
+    assert [one[:2] for one in notes.failures(db, 0)] == [("on_basket", 2)]
+    with old.store.write() as db:
+        assert not any(notes.first_time(db, f"delivery-{n}", 0) for n in (1, 2))
