@@ -13,6 +13,7 @@ from shopplug.reminders.delivery import Send
 from shopplug.settings import DAY
 from shopplug.shop import Shop
 from shopplug.store import catalogue, changes, notes
+from shopplug.store.files import is_as_sealed
 from shopplug.store.leases import lease
 
 if TYPE_CHECKING:
@@ -128,7 +129,9 @@ class _Tick:
         ]
         known = self._note("recipe")
         changed = known is not None and known.value != recipe
-        urgent = changed or shop.ranker.model_status() is not None
+        # A worker meets damage deep in the model only when it reads that part.
+        sound = is_as_sealed(shop.model_path) and shop.ranker.model_status() is None
+        urgent = changed or not sound
         said = str(shop.train()) if self._must_train(urgent) else None
         if known is None or (said and changed):
             shop.store.soon(notes.put, name="recipe", value=recipe, at=shop.clock())

@@ -14,6 +14,8 @@ from shopplug.errors import StoreError
 from shopplug.hooks import Hooks
 from shopplug.jobs import tick
 
+PAGE = 16_384
+
 
 def overwritten(start, length):
     def damage(data):
@@ -27,6 +29,9 @@ DAMAGE = {
     "empty": lambda data: b"",
     "truncated": lambda data: data[: len(data) // 2],
     "garbage": lambda data: random.Random(1).randbytes(len(data)),
+    "a page of neighbours lost": overwritten(lambda data: 2 * PAGE, PAGE),
+    "neighbours' figures scrambled": overwritten(lambda data: 3 * PAGE - 300, 200),
+    "the last page lost": overwritten(lambda data: len(data) - PAGE - 4, PAGE),
 }
 
 
