@@ -211,7 +211,7 @@ def load(db, port, phase, trouble, seconds, rate):
         "median_hook_ms": round(times[len(times) // 2], 1),
         "p99_hook_ms": round(times[len(times) * 99 // 100], 1),
         "slowest_hook_ms": round(times[-1], 1),
-        "hooks_over_100_ms": sum(taken > 100 for taken in times),
+        "hooks_over_100_ms": Counter(h for h, _, s in calls if s and s > 0.1),
         "seconds_to_catch_up": round(time.monotonic() - end, 1),
     }
 

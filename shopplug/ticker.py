@@ -27,8 +27,6 @@ def main(db: str) -> None:
         stopping.set()
 
     threading.Thread(target=outlive_nobody, daemon=True).start()
-    if sys.platform != "win32":
-        os.nice(10)
     priority = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
     command = [sys.executable, "-m", "shopplug", "tick", "--db", db]
     while not stopping.is_set():

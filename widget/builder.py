@@ -63,6 +63,14 @@ class Builder:
             total=ask.total,
         )
 
+    def warm_up(self) -> None:
+        """Load the catalogue, the model and the template, so that no shopper waits."""
+        try:
+            cards, settings = self.shop.recommend(), self.shop.settings
+            markup.section(cards, Ask(), Look(), settings, None, {})
+        except Exception as error:
+            self.on_failure("start-up", error)
+
     def base(self) -> str | None:
         """Where a browser finds the endpoints, if that is known."""
         if page := current_page():

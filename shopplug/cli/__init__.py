@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -27,6 +28,8 @@ COMMANDS = {
     "doctor": "Check the installation, and say how to fix what is wrong.",
     "backup": "Copy the shop's file, even while it is serving.",
 }
+#: These give way to a server on the same host.
+_LONG = ("import", "sync", "train", "evaluate", "remind", "tick", "report")
 
 
 class _Commands(click.Group):
@@ -56,5 +59,8 @@ class _Commands(click.Group):
 
 @click.group("shopplug", cls=_Commands)
 @click.version_option(package_name="shopplug")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Recommendations and basket reminders for a small online shop."""
+    if ctx.invoked_subcommand in _LONG and hasattr(os, "nice"):
+        os.nice(max(0, 10 - os.nice(0)))

@@ -1,5 +1,6 @@
 """Mounts the endpoints as a blueprint, and gives Jinja the tags."""
 
+import gc
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -68,6 +69,10 @@ class ShopPlug:
         tags = Tags(site.hooks.builder)
         for name in Tags.NAMES:
             app.add_template_global(getattr(tags, name), f"shopplug_{name}")
+        site.hooks.builder.warm_up()
+        # Each full sweep of what numpy and pandas load would stall a page for 60 ms.
+        if not gc.get_freeze_count():
+            gc.freeze()
 
     @property
     def hooks(self) -> Hooks:

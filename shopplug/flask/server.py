@@ -1,6 +1,5 @@
 """Runs an application on a production server: gunicorn, or waitress on Windows."""
 
-import gc
 import logging
 import os
 import socket
@@ -31,10 +30,6 @@ def serve(
     """Serve until stopped. `ready` is given the URL; port 0 takes any free one."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     listener = _listen(host, port)
-    # Loaded once here, the catalogue and the model are shared by all workers.
-    with app.test_client() as client:
-        client.get(f"{app.extensions['shopplug'].prefix}/panel")
-    gc.freeze()
     name = f"[{host}]" if ":" in host else host
     with _ticking(shop) if jobs else nullcontext():
         ready(f"http://{name}:{listener.getsockname()[1]}")
