@@ -1,28 +1,26 @@
 """Due reminders beside a bare smtplib loop, on a simulated shop.
 
-    python benchmarks/reminders.py [COUNT]
+    python -m benchmarks.reminders [COUNT]
 
 Both send to one aiosmtpd process on loopback. The bare loop builds each message with
 the standard library, from the text and HTML of a real reminder.
 """
 
 import json
-import multiprocessing
 import os
 import random
-import resource
 import smtplib
 import socket
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from email.message import EmailMessage
 from pathlib import Path
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Sink
 
+from benchmarks.timing import apart, peak_mb
 from shopplug import Line, Order, Product, Shop
 from shopplug.reminders import preview, remind
 from shopplug.store import baskets
@@ -102,19 +100,12 @@ def run(path, port, count):
     bare_loop(port, sample, count - count // 2)
     marks.append(time.perf_counter())
     job = marks[2] - marks[1]
-    unit = 2**20 if sys.platform == "darwin" else 2**10
     return {
         "rate": count / job,
         "bare_rate": count / (marks[3] - marks[0] - job),
         "bytes": len(sample.as_bytes()),
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit,
+        "peak_mb": peak_mb(),
     }
-
-
-def apart(function, *arguments):
-    """In a new process, so that its peak memory is its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def measure(count=10_000):
@@ -143,5 +134,9 @@ def measure(count=10_000):
     }
 
 
+def main(*given):
+    print(json.dumps(measure(*given), indent=2))
+
+
 if __name__ == "__main__":
-    print(json.dumps(measure(*map(int, sys.argv[1:2])), indent=2))
+    main(*map(int, sys.argv[1:2]))

@@ -1,5 +1,6 @@
 """From 20,000 products and a million events to ten times both, on simulated shops."""
 
+import os
 import random
 import tempfile
 from pathlib import Path
@@ -29,6 +30,8 @@ def _train(folder: Path) -> Figures:
 def _serve(folder: Path) -> Figures:
     shop, chance = Shop(folder / "shop.db"), random.Random(0)
     ids = shop.ranker.version().shelf.ids
+    # Until the new model has reached the disk, writing it competes for the processor.
+    os.sync()
     pages, baskets = (
         chance.sample(ids, 3000),
         [chance.sample(ids, 5) for _ in range(3000)],

@@ -4,6 +4,7 @@ A file is read whole before anything is written, so one that cannot be understoo
 changes nothing.
 """
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -32,13 +33,13 @@ __all__ = [
 
 def read_file(path: str | PathLike[str], **options: Any) -> Reading:
     """A file's contents. `options` are the fields of `Options`."""
-    with _naming(Path(path).name):
+    with _reading(Path(path).name):
         return formats.read_bytes(unpacking.load(Path(path)), Options(**options))
 
 
 def read_bytes(data: bytes, name: str, **options: Any) -> Reading:
     """The same for a download or an upload. `name` is for messages."""
-    with _naming(name):
+    with _reading(name):
         return formats.read_bytes(data, Options(**options))
 
 
@@ -56,8 +57,14 @@ def import_file(
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def _reading(name: str) -> Iterator[None]:
+    # Millions of rows hold no cycles, yet the collector would keep walking them.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     except FileError as error:
         raise FileError(f"Cannot import {name}. {error}") from error
+    finally:
+        if collecting:
+            gc.enable()

@@ -19,6 +19,8 @@ from shopplug.store import schema
 PATIENCE = 10.0
 #: A long job holds the lock this long, then leaves it free as long for the hooks.
 TURN = 0.02
+#: ...for this many seconds after anyone else has written. Alone, it pauses less.
+_COMPANY = 5.0
 _LOG_LIMIT = 16 * 2**20
 
 T = TypeVar("T")
@@ -138,16 +140,22 @@ class Connections:
         A batch should take a few milliseconds. An error undoes the current turn only.
         """
         total, waiting = 0, iter(batches)
+        seen, shared_until = None, 0.0
         for first in waiting:
             with self.write() as db:
-                ends = time.monotonic() + TURN
+                now = time.monotonic()
+                ends = now + TURN
+                # This number changes only when another connection has written.
+                version = db.conn.execute("pragma data_version").fetchone()
+                if version != seen:
+                    seen, shared_until = version, now + (_COMPANY if seen else 0)
                 for batch in chain([first], waiting):
                     total += work(db, batch)
                     if time.monotonic() > ends:
                         break
                 else:
                     break
-            time.sleep(TURN)
+            time.sleep(TURN if now < shared_until else TURN / 5)
         return total
 
     def explain(self, error: sqlite3.Error) -> StoreError:

@@ -56,9 +56,12 @@ def train(
         learnt = changes.mark(db)
         products, history = data.load(db, now)
     say("Comparing product texts")
-    tuned = Trainer(products, settings).publish(path, history, lsh=lsh, progress=say)
+    size, trainer = len(products), Trainer(products, settings)
+    # Long descriptions are most of a catalogue's memory, and have been read.
+    del products
+    tuned = trainer.publish(path, history, lsh=lsh, progress=say)
     report = TrainingReport(
-        len(products),
+        size,
         len(history.orders),
         len(history.visits),
         {task: one.examples for task, one in tuned.items()},

@@ -46,8 +46,8 @@ def tables(history: History, alike: Matrix, most: int) -> Iterator[tuple[str, Ma
             found = {kind: Matrix(t.multiply(believed)) for kind, t in found.items()}
         if source != "baskets":
             found |= _indirect(found, groups, likest, most)
-        for kind, table in found.items():
-            yield f"{source}.{kind}", table
+        for kind in list(found):
+            yield f"{source}.{kind}", found.pop(kind)
 
 
 def _recency(groups: Groups, newest: float, days: float) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from shopplug.training.data import History
 from shopplug.training.sparse import Matrix
 
 #: The length of a list, which falls to keep a very large model within so many pairs.
-_MOST, _FEWEST, _MAX_PAIRS = 128, 44, 9_000_000
+_MOST, _FEWEST, _MAX_PAIRS = 128, 40, 3_000_000
 #: Each list has the top of these, so that the papers' methods can read it too.
 _ASSURED = 16
 _POPULAR = 16
+_STRETCH = 8_192
 
 
 @dataclass
@@ -40,36 +42,53 @@ def neighbours(
 ) -> Neighbours:
     """`counted` adds the raw counts, which reasons need and tuning does not."""
     most = int(np.clip(_MAX_PAIRS // max(facts.size, 1), _FEWEST, _MOST))
-    tables = {"text": alike, **dict(behaviour.tables(history, alike, most))}
-    columns = dict(enumerate(map(sparse.in_order, tables.values()), TEXT))
-    chosen = affinity = columns[TEXT]
-    if facts.interest.any() or len(tables) > 1:
-        # A table's best count for much even where all its values are small.
-        affinity = sum(
-            (sparse.scaled(t, rows=_lift(t, at)) for at, t in columns.items()),
-            popular := _popular(facts),
-        )
-        for at, groups in ((BOUGHT, history.orders), (VIEWED, history.visits)):
-            if counted and len(groups):
-                columns[at] = sparse.in_order(behaviour.counts(groups, most))
-        tops = (columns[at] for at in (TEXT, BOUGHT, VIEWED) if at in columns)
-        assured = sum((sparse.best(t, min(_ASSURED, most // 4)) for t in tops), popular)
-        assured.data[:] = 100
-        chosen = sparse.in_order(sparse.best(affinity + sparse.in_order(assured), most))
+    names, columns = [], dict[int, Matrix]()
+    for name, table in chain([("text", alike)], behaviour.tables(history, alike, most)):
+        columns[TEXT + len(names)] = sparse.in_order(table)
+        names.append(name)
+    for at, groups in ((BOUGHT, history.orders), (VIEWED, history.visits)):
+        if counted and len(groups):
+            columns[at] = sparse.in_order(behaviour.counts(groups, most))
+    if facts.interest.any() or len(names) > 1:
+        chosen, columns[AFFINITY] = _chosen(columns, facts, most)
+    else:
+        chosen = columns[AFFINITY] = columns[TEXT]
 
     rows, numbers = sparse.rows_of(chosen), chosen.indices
     # Lists are stored shuffled, so that ties do not favour early products.
     shuffle = np.random.default_rng(0).integers(0, 1 << 20, len(rows))
     shuffle = np.argsort(rows.astype(np.int64) << 20 | shuffle, kind="stable")
-    packed = np.zeros((len(rows), TEXT + len(tables)), np.float32)
-    packed[:, NUMBER] = numbers[shuffle]
-    for at, table in {AFFINITY: affinity, **columns}.items():
-        values = (
-            table.data if table is chosen else sparse.values_at(table, rows, numbers)
-        )
-        packed[:, at] = values[shuffle]
+    values = {NUMBER: numbers}
+    while columns:
+        at, table = columns.popitem()
+        own = table is chosen
+        values[at] = table.data if own else sparse.values_at(table, rows, numbers)
+    packed = np.zeros((len(rows), TEXT + len(names)), np.float32)
+    # In stretches, which stay in the cache while each column is filled.
+    for start in range(0, len(rows), _STRETCH):
+        for at, column in values.items():
+            some = slice(start, start + _STRETCH)
+            packed[some, at] = column.take(shuffle[some])
     packed[:, AFFINITY] += 1e-4
-    return Neighbours(replace(facts, tables=list(tables)), packed, chosen.indptr)
+    return Neighbours(replace(facts, tables=names), packed, chosen.indptr)
+
+
+def _chosen(
+    columns: dict[int, Matrix], facts: Facts, most: int
+) -> tuple[Matrix, Matrix]:
+    """Which pairs to keep, and how strongly all the tables together tie each pair."""
+    popular = _popular(facts)
+    # A table's best count for much even where all its values are small.
+    parts = (
+        sparse.scaled(t, rows=_lift(t, at)) for at, t in columns.items() if at >= TEXT
+    )
+    affinity = sum(parts, popular)
+    tops = (columns[at] for at in (TEXT, BOUGHT, VIEWED) if at in columns)
+    assured = sum((sparse.best(t, min(_ASSURED, most // 4)) for t in tops), popular)
+    assured.data[:] = 100
+    return sparse.in_order(
+        sparse.best(affinity + sparse.in_order(assured), most)
+    ), affinity
 
 
 def _lift(table: Matrix, column: int) -> Floats:

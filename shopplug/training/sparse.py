@@ -59,7 +59,10 @@ def scaled(matrix: Matrix, rows: Any = None, columns: Any = None) -> Matrix:
 
 def only(matrix: Matrix, keep: Any) -> Matrix:
     """The stored entries that `keep` marks."""
-    before = np.concatenate([[0], keep.cumsum(dtype=np.int64)])
+    if keep.all():
+        return matrix
+    before = np.zeros(len(keep) + 1, matrix.indptr.dtype)
+    np.cumsum(keep, out=before[1:])
     return Matrix(
         (matrix.data[keep], matrix.indices[keep], before[matrix.indptr]), matrix.shape
     )

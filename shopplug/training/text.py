@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
 from stop_words import safe_get_stop_words
 
-from shopplug.model import TAGS, Floats, Ints
+from shopplug.model import TAGS, Floats, Ints, Mask
 from shopplug.model.words import Analyser, tag, weight
 from shopplug.settings import Settings
 from shopplug.training import sparse
@@ -38,25 +38,27 @@ class Text:
     terms: list[str]
     #: TF-IDF, before weights and before scaling to unit length.
     raw: Matrix
-    #: With the merchant's weights, at unit length.
-    vectors: Matrix
-    #: The words alone, at unit length.
-    words: Matrix
-    #: Row lengths of the words alone, and of `raw` with weights.
+    #: For each term: its weight, and whether it is a word or a pair rather than a tag.
+    weights: Floats
+    is_word: Mask
+    #: Row lengths of the words alone, and of everything with its weight.
     text_norms: Floats
     tagged_norms: Floats
     about: dict[str, Any]
 
+    @property
+    def vectors(self) -> Matrix:
+        """With the merchant's weights, scaled so that a dot product is a cosine."""
+        found = sparse.scaled(self.raw, 1 / self.tagged_norms, self.weights)
+        return sparse.only(found, found.data > 0)
+
     def postings(self) -> Iterator[tuple[str, memoryview]]:
         """Each term with its products and their TF-IDF, for searches on request."""
         by_term = self.raw.T.tocsr()
-        packed = np.column_stack([by_term.indices, by_term.data]).astype(np.float32)
-        for term, postings in zip(
-            self.terms, sparse.cut(packed, by_term.indptr), strict=True
-        ):
-            # A pair of words that one product has is too rare to be worth a row.
-            if len(postings) > 8 or " " not in term or ":" in term:
-                yield term, postings
+        packed = np.stack(
+            [by_term.indices, by_term.data], 1, dtype="f", casting="unsafe"
+        )
+        return zip(self.terms, sparse.cut(packed, by_term.indptr), strict=True)
 
 
 def vectorise(products: Catalogue, settings: Settings) -> Text:
@@ -66,14 +68,31 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
         if language == "en"
         else safe_get_stop_words(language)
     )
-    analyser = Analyser(language, stop_words)
+    terms, raw = _counted(products, Analyser(language, stop_words))
+    if terms:
+        tfidf = TfidfTransformer(sublinear_tf=True, norm=None).fit(raw)
+        raw = Matrix(tfidf.transform(raw, copy=False))
+
     tag_weights = {name: getattr(settings, f"{name}_weight") for name in TAGS}
-    tokens = [
+    weights = np.array([weight(term, tag_weights) for term in terms], np.float32)
+    is_word = np.array([":" not in term for term in terms], bool)
+    norms = [_norms(sparse.scaled(raw, columns=each)) for each in (is_word, weights)]
+    # Most pairs of words occur once. Past the norms, they have no part to play.
+    is_pair = is_word & np.array([" " in term for term in terms], bool)
+    kept = ~is_pair | (np.bincount(raw.indices, minlength=len(terms)) > 1)
+    terms = list(compress(terms, kept.tolist()))
+    about = {"language": language, "stop_words": stop_words, "tag_weights": tag_weights}
+    return Text(
+        terms, raw[:, kept], weights[kept], is_word[kept], norms[0], norms[1], about
+    )
+
+
+def _counted(products: Catalogue, analyser: Analyser) -> tuple[list[str], Matrix]:
+    """Every term, and how often each product has it."""
+    brands, categories, subcategories = (
         {value: [tag(name, value)] if value.strip() else [] for value in set(column)}
         for name, column in zip(TAGS, products.tags, strict=True)
-    ]
-    brands, categories, subcategories = tokens
-
+    )
     # Each term gets the next column when it is first met.
     columns: dict[str, int] = defaultdict(count().__next__)
     found, starts = array("i"), [0]
@@ -83,28 +102,10 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
         tagged = brands[brand] + categories[category] + subcategories[subcategory]
         found.extend(map(columns.__getitem__, analyser.terms(*texts) + tagged))
         starts.append(len(found))
-    terms = list(columns)
     ones = np.ones(len(found), np.float32)
-    raw = Matrix((ones, np.array(found), starts), (len(products), len(terms)))
-    raw.sum_duplicates()
-    if terms:
-        raw = Matrix(TfidfTransformer(sublinear_tf=True, norm=None).fit_transform(raw))
-
-    is_word = [":" not in term for term in terms]
-    weights = [weight(term, tag_weights) for term in terms]
-    weighted = sparse.scaled(raw, columns=weights)
-    norms = _norms(weighted)
-    vectors = sparse.scaled(weighted, rows=1 / norms)
-    about = {
-        "language": language,
-        "stop_words": stop_words,
-        "tag_weights": tag_weights,
-    }
-    words = sparse.scaled(raw, columns=is_word)
-    text_norms = _norms(words)
-    words = sparse.scaled(words, rows=1 / text_norms)
-    vectors = sparse.only(vectors, vectors.data > 0)
-    return Text(terms, raw, vectors, words, text_norms, norms, about)
+    counts = Matrix((ones, np.asarray(found), starts), (len(products), len(columns)))
+    counts.sum_duplicates()
+    return list(columns), counts
 
 
 def _norms(matrix: Matrix) -> Floats:
@@ -121,14 +122,8 @@ def nearest(vectors: Matrix, place: Ints, most: int = NEIGHBOURS) -> Matrix:
     """
     # Working in order of place also keeps what is compared close in memory.
     size, order = vectors.shape[0], np.argsort(place)
-    ordered = vectors[order]
-    by_term = ordered.T.tocsr()
-    run = _longest_run(np.diff(by_term.indptr), max(_WORK * size, _ALWAYS_EXACT))
-    within = np.arange(by_term.nnz) - by_term.indptr[:-1].repeat(
-        np.diff(by_term.indptr)
-    )
-    starts = np.append((within % run == 0).nonzero()[0], by_term.nnz)
-    searched = Matrix((by_term.data, by_term.indices, starts), (len(starts) - 1, size))
+    vectors = vectors[order]
+    searched = _in_runs(vectors.T.tocsr(), max(_WORK * size, _ALWAYS_EXACT))
 
     # A faint term for each stretch of places makes ties go to different products.
     places = np.arange(size)
@@ -139,26 +134,32 @@ def nearest(vectors: Matrix, place: Ints, most: int = NEIGHBOURS) -> Matrix:
 
     found = sparse.best_of_product(searched.T.tocsr(), searched, most + 1)
     found = sparse.off_diagonal(found)
-    found.data = sparse.pair_products(ordered, sparse.rows_of(found), found.indices)
+    found.data = sparse.pair_products(vectors, sparse.rows_of(found), found.indices)
     found = Matrix(
         (found.data.round(5), order[found.indices], found.indptr), found.shape
     )
     return sparse.only(found, found.data > 1e-3)[place]
 
 
-def _longest_run(sharing: Ints, budget: float) -> int:
-    """How many products a term may link at once, within so many multiplications."""
-    run, counts = int(sharing.max(initial=1)), sharing.astype(float)
-    while run > 64 and counts @ np.minimum(counts, run) > budget:
+def _in_runs(by_term: Matrix, budget: float) -> Matrix:
+    """Terms cut into runs of products, short enough for so many multiplications."""
+    sharing = np.diff(by_term.indptr).astype(np.int64)
+    run = int(sharing.max(initial=1))
+    while run > 64 and sharing @ np.minimum(sharing, run) > budget:
         run = run * 3 // 4
-    return run
+    runs = -(-sharing // run)
+    nth = np.arange(runs.sum()) - (runs.cumsum() - runs).repeat(runs)
+    starts = np.append(by_term.indptr[:-1].repeat(runs) + nth * run, by_term.nnz)
+    shape = len(starts) - 1, by_term.shape[1]
+    return Matrix((by_term.data, by_term.indices, starts), shape)
 
 
 def near_copies(text: Text, neighbours: Matrix) -> Ints:
     """A code for each product, shared with the first whose words it all but repeats."""
     close = sparse.best(sparse.only(neighbours, neighbours.data >= _COPY / 2), 6)
     rows, columns = sparse.rows_of(close), close.indices
-    same = sparse.pair_products(text.words, rows, columns) >= _COPY
+    words = sparse.scaled(text.raw, 1 / text.text_norms, text.is_word)
+    same = sparse.pair_products(words, rows, columns) >= _COPY
     codes = np.arange(close.shape[0], dtype=np.int32)
     np.minimum.at(codes, rows[same], columns[same])
     # A copy of a copy is a copy, but only for a few steps, lest everything chain up.

@@ -13,7 +13,7 @@ from shopplug.store import model_file
 from shopplug.training import associations, facts, priors, sparse, text
 from shopplug.training.data import Catalogue, History
 from shopplug.training.neighbours import Neighbours, neighbours
-from shopplug.training.tuning import Tuned, tune
+from shopplug.training.tuning import Tuned, rehearse, tune
 
 
 class Trainer:
@@ -41,10 +41,12 @@ class Trainer:
         lsh: bool = False,
         progress: Callable[[str], None] = lambda step: None,
     ) -> dict[str, Tuned]:
+        # First, so that its tables are gone before the final ones take their room.
+        progress("Testing on the latest history")
+        examples = rehearse(history, self._neighbours)
         progress("Finding what is bought and viewed together")
         final = self._neighbours(history, counted=True)
-        progress("Tuning on the latest history")
-        tuned = tune(final.facts, history, self._neighbours)
+        tuned = tune(examples, final.facts, history)
         kind_names = feature_names(final.facts, "basket")
         arrays = {
             **{kind: priors.vector(w, kind_names) for kind, w in priors.KINDS.items()},

@@ -36,29 +36,33 @@ class _Example(NamedTuple):
     features: Floats
     numbers: Ints
     answer: int
+    names: list[str]
 
 
-def tune(
-    final: Facts, history: History, build: Callable[[History], Neighbours]
-) -> dict[str, Tuned]:
+Examples = dict[str, list[_Example]]
+
+
+def rehearse(history: History, build: Callable[[History], Neighbours]) -> Examples:
     """For each task. `build` makes the neighbours that a shorter history would give."""
-    names = {task: feature_names(final, task) for task in TASKS}
-    examples: dict[str, list[_Example]] = {task: [] for task in TASKS}
+    examples: Examples = {task: [] for task in TASKS}
     for until, since in pairwise([np.inf, *_cuts(history)]):
         asked = cases(history, since, until, _MAX_CASES)
         room = {t: _MAX_EXAMPLES - len(examples[t]) for t in TASKS if asked[t]}
-        if not any(room.values()):
-            continue
-        earlier = build(history.before(since))
-        for task, most in room.items():
-            examples[task] += islice(
-                _answered(earlier, task, asked[task], names[task]), most
-            )
+        if any(room.values()):
+            earlier = build(history.before(since))
+            for task, most in room.items():
+                examples[task] += islice(_answered(earlier, task, asked[task]), most)
+    return examples
+
+
+def tune(examples: Examples, final: Facts, history: History) -> dict[str, Tuned]:
     groups = int(sum((g.lengths > 1).sum() for g in (history.orders, history.visits)))
-    return {
-        task: _fitted(examples[task], priors.prior(task, names[task], groups), final)
-        for task in TASKS
-    }
+    tuned = {}
+    for task, some in examples.items():
+        names = feature_names(final, task)
+        aligned = [_aligned(one, names) for one in some]
+        tuned[task] = _fitted(aligned, priors.prior(task, names, groups), final)
+    return tuned
 
 
 def _cuts(history: History) -> list[float]:
@@ -78,22 +82,24 @@ def _cuts(history: History) -> list[float]:
     return [times[-stretch * (fold + 1)] for fold in range(folds) if stretch]
 
 
-def _answered(
-    model: Neighbours, task: str, asked: list[Case], names: list[str]
-) -> Iterator[_Example]:
+def _answered(model: Neighbours, task: str, asked: list[Case]) -> Iterator[_Example]:
     """The questions whose answer is among the candidates; the rest teach nothing."""
     facts, allowed = model.facts, np.ones(model.facts.size, bool)
-    own = feature_names(facts, task)
+    names = feature_names(facts, task)
     for seeds, target in asked:
         found = candidates(facts, task, seeds, model.rows(seeds), allowed)
-        if target not in (numbers := found.numbers.tolist()):
-            continue
-        values = features(facts, task, seeds, found)
-        if own != names:
-            # The shorter history lacks some table or trait.
-            values, known = np.zeros((len(names), len(numbers)), np.float32), values
-            values[[names.index(name) for name in own]] = known
-        yield _Example(values, found.numbers, numbers.index(target))
+        if target in (numbers := found.numbers.tolist()):
+            values = features(facts, task, seeds, found)
+            yield _Example(values, found.numbers, numbers.index(target), names)
+
+
+def _aligned(example: _Example, names: list[str]) -> _Example:
+    """With zeros for any table or trait that the shorter history lacked."""
+    if example.names == names:
+        return example
+    values = np.zeros((len(names), len(example.numbers)), np.float32)
+    values[[names.index(name) for name in example.names]] = example.features
+    return example._replace(features=values, names=names)
 
 
 def _fitted(examples: list[_Example], prior: Floats, facts: Facts) -> Tuned:
@@ -112,7 +118,7 @@ def _fitted(examples: list[_Example], prior: Floats, facts: Facts) -> Tuned:
 def _copy_penalty(examples: list[_Example], weights: Floats, copies: Ints) -> float:
     """The firmest penalty that these shoppers' choices do not argue against."""
     hits = np.zeros(len(_PENALTIES))
-    for values, numbers, answer in examples:
+    for values, numbers, answer, _ in examples:
         scores = weights.dot(values)
         order = (-scores).argsort()[: 3 * _PANEL]
         top = numbers.take(order)
