@@ -42,7 +42,7 @@ def neighbours(
 ) -> Neighbours:
     """`counted` adds the raw counts, which reasons need and tuning does not."""
     most = int(np.clip(_MAX_PAIRS // max(facts.size, 1), _FEWEST, _MOST))
-    names, columns = [], dict[int, Matrix]()
+    names, columns = list[str](), dict[int, Matrix]()
     for name, table in chain([("text", alike)], behaviour.tables(history, alike, most)):
         columns[TEXT + len(names)] = sparse.in_order(table)
         names.append(name)
