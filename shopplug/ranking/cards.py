@@ -46,9 +46,11 @@ def numbers_of(shelf: Shelf, ids: Iterable[Any]) -> list[int]:
     """The known products among some ids or lines, each at its last mention."""
     found: dict[int, None] = {}
     for one in ids:
-        if type(one) is not str:
-            one = one.product_id if isinstance(one, Line) else as_id(one)
-        if (number := shelf.number(one)) is not None:
+        if not isinstance(one, Line):
+            number = shelf.number(one if type(one) is str else as_id(one))
+        elif (number := shelf.number(one.product_id)) is None and one.variant:
+            number = shelf.number(one.variant)
+        if number is not None:
             found.pop(number, None)
             found[number] = None
     return list(found)

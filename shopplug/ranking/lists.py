@@ -8,9 +8,11 @@ import numpy as np
 
 from shopplug.model import TAGS, Ints, Mask
 from shopplug.ranking.scene import Ask, Candidate, Scene, Why, because
+from shopplug.settings import DAY
 
 #: "Popular" and "bestseller" are said only of this top share of the catalogue.
 _TOP_SHARE = 0.25
+_NEW_FOR = 90 * DAY
 
 
 def _measure(scene: Scene, name: str) -> tuple[Ints, Any, float]:
@@ -80,11 +82,11 @@ def trending(ask: Ask) -> Iterator[Candidate]:
 def new(ask: Ask) -> Iterator[Candidate]:
     added_at = ask.scene.shelf.added_at
     # What came with the first import is not new, however recent that was.
-    opening = added_at.min(initial=np.inf) + 600
+    since = max(added_at.min(initial=np.inf) + 600, ask.scene.made_at - _NEW_FOR)
     return _best_first(
         ask,
         "added_at",
-        lambda number: ("new" if added_at[number] > opening else "catalogue", None),
+        lambda number: ("new" if added_at[number] > since else "catalogue", None),
     )
 
 

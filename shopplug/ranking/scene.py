@@ -45,6 +45,7 @@ class Scene:
     ) -> None:
         self.controls = controls
         self.settings = controls.settings
+        self.made_at = now
         self.shelf = shelf
         self.model = model
         self.words = phrases(self.settings.locale, self.settings.phrases)

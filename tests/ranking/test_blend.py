@@ -79,6 +79,9 @@ def test_bestsellers_trending_new_and_recently_viewed(shop, clock):
         "idle", viewed=["steady", "idle", "rising"], kind="recently_viewed"
     )
     assert ids(seen) == ["rising", "steady"]
+    clock.advance(days=100)
+    shop.train()
+    assert first("new") == ("fresh", "catalogue")
 
 
 def test_a_product_added_since_training_gets_a_relevant_panel_at_once(kitchen):

@@ -71,7 +71,12 @@ def test_any_stock_and_any_basket_give_a_full_clean_panel(kitchen):
 
 
 def test_a_variant_stands_for_its_whole_family(kitchen):
-    for some_id in ("apron-l", "AP-S", Line("apron-s")):
+    for some_id in (
+        "apron-l",
+        "AP-S",
+        Line("apron-s"),
+        Line("platform-id", variant="AP-S"),
+    ):
         assert "apron" not in ids(kitchen.recommend_for_basket([some_id], 20))
     assert kitchen.recommend("AP-S") == kitchen.recommend("apron")
     assert [i for i in ids(kitchen.recommend("towel", 20)) if "apron" in i] == ["apron"]
