@@ -5,8 +5,8 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-#: Bytes that one cache may hold: the panels of some 5,000 products.
-ROOM = 24_000_000
+#: Bytes that one cache may hold: the panels of some 4,000 products.
+ROOM = 20_000_000
 
 
 class Fragments(Generic[T]):

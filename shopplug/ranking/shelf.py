@@ -13,7 +13,7 @@ from shopplug.product import Product
 from shopplug.store import Store, catalogue
 
 #: Roughly how many bytes of whole products a worker keeps at hand.
-_BUDGET = 20_000_000
+_BUDGET = 8_000_000
 _MAX_OTHER_IDS = 20_000
 
 

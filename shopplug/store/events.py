@@ -10,6 +10,8 @@ from shopplug.history import Event
 
 #: A hook's view and the page's beacon are one view if this close, in seconds.
 _ECHO = 60
+#: Training reads only the latest events, so that its memory has a ceiling.
+MAX_LEARNT = 10_000_000
 
 
 def record(
@@ -121,10 +123,13 @@ def everything(db: Database) -> Iterator[list[Row]]:
     rows = db.conn.execute(
         """select at, visitor, type, product_id, origin is not null, previous, sender
         from events where type != 'remove'
+        and +at >= coalesce(
+            (select at from events order by at desc limit 1 offset ?), +at)
         and (origin is not 'browser' or sender is null or rowid in (
             select max(rowid) from events
             where origin = 'browser' and sender is not null
-            group by type, product_id, sender))"""
+            group by type, product_id, sender))""",
+        (MAX_LEARNT - 1,),
     )
     while chunk := rows.fetchmany(20_000):
         yield chunk

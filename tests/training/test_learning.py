@@ -184,3 +184,12 @@ def test_the_linear_text_search_finds_nearly_all_that_the_exact_one_does(
     monkeypatch.setattr(text, "_ALWAYS_EXACT", 0)
     linear = text.nearest(vectors, place)
     assert 0.9 * exact.sum() < linear.sum() < exact.sum()
+
+
+def test_only_the_latest_events_are_learnt_from(shop, monkeypatch):
+    stock(shop, *"abc")
+    browse(shop, "a b", days_ago=1)
+    browse(shop, "a c", days_ago=9)
+    monkeypatch.setattr(events, "MAX_LEARNT", 2)
+    assert shop.train().sessions == 1
+    assert [card.source for card in shop.recommend("a")] == ["viewed_with", "catalogue"]
