@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from sqlite_utils import Database
 
-from shopplug.history import Order
 from shopplug.importers import matching
 from shopplug.importers.reading import EXAMPLES, Finding, Mention, Reading
 from shopplug.importers.report import ImportReport
 from shopplug.product import Product
 from shopplug.store import Store, catalogue, entries, events, orders
+from shopplug.store.connection import in_batches
 
 Progress = Callable[[str], None]
 T = TypeVar("T", bound=Sequence[Any])
@@ -56,9 +56,10 @@ def save(
     report.changed += store.paced(
         events.add_imported, _told(stretches, report.events, "events", progress)
     )
+    by_size = in_batches(reading.orders, 500, lambda order: len(order.lines) + 10)
     report.changed += store.paced(
         orders.add_imported,
-        _told(_by_size(reading.orders), report.orders, "orders", progress),
+        _told(by_size, report.orders, "orders", progress),
     )
     if reading.mentions:
         _match(store, list(reading.mentions.values()), report, now)
@@ -116,18 +117,6 @@ def _as_stored(db: Database, variant: Product, parent: str) -> Product:
     if entry in (None, parent, variant.id):
         return variant
     return variant.revised(id=entry, aliases=(*variant.aliases, variant.id))
-
-
-def _by_size(everything: list[Order], lines: int = 500) -> Iterator[list[Order]]:
-    batch, size = list[Order](), 0
-    for order in everything:
-        batch.append(order)
-        size += len(order.lines) + 10
-        if size >= lines:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _told(

@@ -190,5 +190,16 @@ def is_the_files_fault(error: BaseException) -> bool:
     return _code(error) in _ADVICE
 
 
-def in_batches(items: list[T], size: int) -> Iterator[list[T]]:
-    return (items[at : at + size] for at in range(0, len(items), size))
+def in_batches(
+    items: Iterable[T], size: int, weight: Callable[[T], int] = lambda item: 1
+) -> Iterator[list[T]]:
+    """Each batch ends with the item that brings its weight up to `size`."""
+    batch, total = list[T](), 0
+    for item in items:
+        batch.append(item)
+        total += weight(item)
+        if total >= size:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

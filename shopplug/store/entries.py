@@ -9,6 +9,7 @@ from sqlite_utils import Database
 
 from shopplug.product import Fields, Product
 from shopplug.store import controls
+from shopplug.store.connection import in_batches
 from shopplug.store.folding import ALIAS as ALIAS
 from shopplug.store.folding import MATCHED as MATCHED
 from shopplug.store.folding import refold
@@ -54,15 +55,10 @@ def in_families(products: Sequence[Product], size: int = 50) -> Iterator[list[Pr
     families: dict[str, list[Product]] = {}
     for product in sorted(products, key=lambda one: place[one.id]):
         families.setdefault(root_of[product.id], []).append(product)
-    batch, weight = list[Product](), 0
-    for family in families.values():
-        batch += family
-        weight += sum(1 + len(product.variants) for product in family)
-        if weight >= size:
-            yield batch
-            batch, weight = [], 0
-    if batch:
-        yield batch
+    for some in in_batches(
+        families.values(), size, lambda family: sum(1 + len(p.variants) for p in family)
+    ):
+        yield [product for family in some for product in family]
 
 
 def save(

@@ -108,3 +108,9 @@ def pair_products(matrix: Matrix, first: Ints, second: Ints) -> Floats:
         if b > a
     ]
     return np.concatenate([np.zeros(0, np.float32), *parts])
+
+
+def packed_rows(matrix: Matrix) -> Iterator[memoryview]:
+    """The bytes of each row, as float32 pairs of column and value."""
+    pairs = np.stack([matrix.indices, matrix.data], 1, dtype="f", casting="unsafe")
+    return cut(pairs, matrix.indptr)

@@ -54,11 +54,7 @@ class Text:
 
     def postings(self) -> Iterator[tuple[str, memoryview]]:
         """Each term with its products and their TF-IDF, for searches on request."""
-        by_term = self.raw.T.tocsr()
-        packed = np.stack(
-            [by_term.indices, by_term.data], 1, dtype="f", casting="unsafe"
-        )
-        return zip(self.terms, sparse.cut(packed, by_term.indptr), strict=True)
+        return zip(self.terms, sparse.packed_rows(self.raw.T.tocsr()), strict=True)
 
 
 def vectorise(products: Catalogue, settings: Settings) -> Text:

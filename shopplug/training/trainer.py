@@ -1,10 +1,8 @@
 """The steps of training, in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from shopplug.model.features import feature_names
@@ -84,9 +82,7 @@ class Trainer:
         model_file.write(path, about, final.facts, arrays, matrices)
         return tuned
 
-    def _lsh(self) -> Any:
+    def _lsh(self) -> Iterator[tuple[int, memoryview]]:
         from shopplug.training import lsh
 
-        found = lsh.nearest(self._text.vectors)
-        packed = np.column_stack([found.indices, found.data]).astype(np.float32)
-        return enumerate(sparse.cut(packed, found.indptr))
+        return enumerate(sparse.packed_rows(lsh.nearest(self._text.vectors)))
