@@ -29,7 +29,7 @@ def _train(folder: Path) -> Figures:
 
 def _serve(folder: Path) -> Figures:
     shop, chance = Shop(folder / "shop.db"), random.Random(0)
-    ids = shop.ranker.version().shelf.ids
+    ids = shop.ranker.version().index.ids
     # Until the new model has reached the disk, writing it competes for the processor.
     os.sync()
     pages, baskets = (

@@ -41,7 +41,7 @@ def _report_path(_: click.Context, __: click.Parameter, path: Path | None) -> An
 def command(db: Path, html: Path | None, as_json: bool, **options: Any) -> None:
     """Backtest every method on your own history.
 
-    The latest orders and visits are hidden, and each method predicts them from the
+    The latest orders and sessions are hidden, and each method predicts them from the
     rest. The live model is not touched.
     """
     from shopplug.evaluation.backtest import backtest, save
@@ -63,7 +63,7 @@ def _echo(result: Backtest) -> None:
     from shopplug.evaluation.backtest.sections import KEY
     from shopplug.evaluation.report import SIMULATED
 
-    # The verdict and its evidence come last, where a terminal leaves them in view.
+    # The summary and its evidence come last, where a terminal leaves them in view.
     for section in (*result.protocols, *result.tasks):
         click.secho(f"\n{section.title} ({section.cases:,} cases)", bold=True)
         click.echo(_paragraph(section.note))

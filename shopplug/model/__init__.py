@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 #: A model of another format is ignored until `train` replaces it.
-FORMAT = 1
+FORMAT = 2
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
@@ -22,11 +22,11 @@ Mask = NDArray[np.bool_]
 # columns comes one for each table that the shop has data for, starting with text.
 NUMBER, AFFINITY, BOUGHT, VIEWED, TEXT = range(5)
 
-#: The most products of a basket or a visit that steer the blend: the latest.
+#: The most products of a basket or a session that steer the blend: the latest.
 MAX_SEEDS = 30
 #: The longest antecedent of a basket association.
 MAX_ANTECEDENT = 3
-TASKS = ("product", "visit", "basket")
+TASKS = ("product", "session", "basket")
 #: The tagged features of Belevselis and Tjortjis, in the order of `Facts.tags`.
 TAGS = ("brand", "category", "subcategory")
 

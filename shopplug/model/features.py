@@ -12,7 +12,7 @@ import numpy as np
 from shopplug.model import AFFINITY, NUMBER, TEXT, Facts, Floats, Ints, Mask
 
 CANDIDATES = 100
-#: In a visit, each earlier product counts this much of the one after it.
+#: In a session, each earlier product counts this much of the one after it.
 _FADE = 0.6
 #: A table's best is never taken to be weaker than this, or noise would count in full.
 _FAINT = 0.3
@@ -60,7 +60,7 @@ def candidates(
             return Candidates(numbers, rows[0][None], _EVEN[1])
         return Candidates(numbers[keep], rows[0][keep][None], _EVEN[1])
 
-    shares = (_FADING if task == "visit" else _EVEN)[count]
+    shares = (_FADING if task == "session" else _EVEN)[count]
     stacked = np.concatenate([np.zeros((1, facts.width), np.float32), *rows])
     listed = stacked[1:, NUMBER].astype(np.intp)
     seed_of = _COUNTING[:count].repeat([len(row) for row in rows])
@@ -94,7 +94,7 @@ def features(
     else:
         mean = shares.dot(pairs.reshape(count, -1)).reshape(pairs.shape[1:])
         total = np.sqrt(mean[:, TEXT:].T, order="C")
-        peak = pairs[-1] if task == "visit" else pairs.max(0)
+        peak = pairs[-1] if task == "session" else pairs.max(0)
         focus = np.sqrt(peak[:, TEXT:].T)
     best = total / total.max(1, keepdims=True, initial=_FAINT)
 

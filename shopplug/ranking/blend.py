@@ -9,7 +9,7 @@ from shopplug.model import AFFINITY, BOUGHT, MAX_SEEDS, NUMBER, TEXT, Floats
 from shopplug.model.diversity import spread
 from shopplug.model.features import CANDIDATES, candidates, features
 from shopplug.ranking import reasons, search
-from shopplug.ranking.scene import Ask, Candidate, Scene, because
+from shopplug.ranking.snapshot import Ask, Candidate, Snapshot, because
 from shopplug.store.model_file import ModelFile
 
 #: The most untrained products of one basket whose text is looked up.
@@ -19,22 +19,24 @@ _SISTER = 0.5
 
 
 def blend(ask: Ask) -> Iterator[Candidate]:
-    scene = ask.scene
+    snapshot = ask.snapshot
     seeds = (ask.earlier + ask.seeds if ask.kind == "auto" else ask.seeds)[-MAX_SEEDS:]
     if not seeds:
         return
     untrained = (
-        [] if scene.knows(seeds[-1]) else search.untrained_matches(scene, seeds[-1])
+        []
+        if snapshot.knows(seeds[-1])
+        else search.untrained_matches(snapshot, seeds[-1])
     )
     why = because("similar", seeds[-1])
     yield from ((n, 100 * alike, why) for n, alike in untrained if alike >= _SISTER)
-    if scene.model:
-        yield from _scored(ask, scene.model, seeds)
+    if snapshot.model:
+        yield from _scored(ask, snapshot.model, seeds)
     yield from ((n, alike, why) for n, alike in untrained if alike >= _SISTER / 2)
 
 
 def neighbours(
-    scene: Scene, model: ModelFile, seeds: list[int]
+    snapshot: Snapshot, model: ModelFile, seeds: list[int]
 ) -> tuple[list[int], list[int], list[Floats]]:
     """The seeds that the model can speak for, their stand-ins, and their rows.
 
@@ -42,13 +44,13 @@ def neighbours(
     """
     if max(seeds) < model.facts.size:
         return seeds, seeds, model.neighbours(seeds)
-    searched = [seed for seed in seeds if not scene.knows(seed)][-_MAX_SEARCHES:]
+    searched = [seed for seed in seeds if not snapshot.knows(seed)][-_MAX_SEARCHES:]
     kept, stand_ins, rows = [], [], []
     for seed in seeds:
-        if scene.knows(seed):
+        if snapshot.knows(seed):
             stand_in, (row,) = seed, model.neighbours([seed])
         elif seed in searched:
-            numbers, cosines = search.cosines(scene, seed, tagged=True, most=40)
+            numbers, cosines = search.cosines(snapshot, seed, tagged=True, most=40)
             if not len(numbers):
                 continue
             stand_in, row = (
@@ -65,7 +67,7 @@ def neighbours(
 
 
 def _scored(ask: Ask, model: ModelFile, seeds: list[int]) -> Iterator[Candidate]:
-    seeds, stand_ins, rows = neighbours(ask.scene, model, seeds)
+    seeds, stand_ins, rows = neighbours(ask.snapshot, model, seeds)
     if not seeds:
         return iter(())
     if ask.kind != "auto":
@@ -73,7 +75,7 @@ def _scored(ask: Ask, model: ModelFile, seeds: list[int]) -> Iterator[Candidate]
     elif ask.basket:
         task = purpose = "basket"
     else:
-        task = purpose = "visit" if len(seeds) > 1 else "product"
+        task = purpose = "session" if len(seeds) > 1 else "product"
     most = max(CANDIDATES, ask.n + len(ask.left_out))
     found = candidates(model.facts, task, seeds, rows, ask.allowed, most)
     scores = model.arrays[purpose].dot(features(model.facts, task, stand_ins, found))
@@ -86,7 +88,7 @@ def _scored(ask: Ask, model: ModelFile, seeds: list[int]) -> Iterator[Candidate]
         return reasons.strongest(ask, number, seeds, evidence[:, at].tolist())
 
     ranked = zip(numbers, scores.take(order).tolist(), repeat(why))
-    diversity = ask.scene.settings.diversity
+    diversity = ask.snapshot.settings.diversity
     if diversity is None:
         if learnt := model.about["copy_penalty"].get(purpose):
             return spread(ranked, [(model.facts.copies, learnt)])

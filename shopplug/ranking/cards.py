@@ -10,12 +10,12 @@ from typing import Any
 from shopplug.history import Line
 from shopplug.phrases import reason
 from shopplug.product import Product
-from shopplug.ranking import lists, papers
+from shopplug.ranking import lists, text_and_associations
 from shopplug.ranking.blend import blend
-from shopplug.ranking.merchandising import Terms
+from shopplug.ranking.catalogue_index import CatalogueIndex
+from shopplug.ranking.merchandising import PanelRules
 from shopplug.ranking.query import Query
-from shopplug.ranking.scene import Ask, Candidate, Method, Scene, because
-from shopplug.ranking.shelf import Shelf
+from shopplug.ranking.snapshot import Ask, Candidate, Method, Snapshot, because
 from shopplug.recommendation import Recommendation
 from shopplug.values import as_amount, as_id
 
@@ -33,8 +33,8 @@ _METHODS: dict[str, Method] = {
     "popularity": lists.popularity,
     "same_category": lists.same_category,
     "hand_picked": lambda ask: (),
-    **papers.FOR_PRODUCTS,
-    **papers.FOR_BASKETS,
+    **text_and_associations.FOR_PRODUCTS,
+    **text_and_associations.FOR_BASKETS,
 }
 #: How far down the ranking boosts reach, and the free-shipping nudge.
 _BOOST_DEPTH, _NUDGE_DEPTH = 100, 24
@@ -42,65 +42,65 @@ _NUDGE = 4
 _PINNED, _FREE_SHIPPING = because("pinned"), because("free_shipping")
 
 
-def numbers_of(shelf: Shelf, ids: Iterable[Any]) -> list[int]:
+def numbers_of(index: CatalogueIndex, ids: Iterable[Any]) -> list[int]:
     """The known products among some ids or lines, each at its last mention."""
     found: dict[int, None] = {}
     for one in ids:
         if not isinstance(one, Line):
-            number = shelf.number(one if type(one) is str else as_id(one))
-        elif (number := shelf.number(one.product_id)) is None and one.variant:
-            number = shelf.number(one.variant)
+            number = index.number(one if type(one) is str else as_id(one))
+        elif (number := index.number(one.product_id)) is None and one.variant:
+            number = index.number(one.variant)
         if number is not None:
             found.pop(number, None)
             found[number] = None
     return list(found)
 
 
-def prepare(scene: Scene, query: Query) -> tuple[Ask, Terms]:
-    shelf = scene.shelf
-    seeds = numbers_of(shelf, query.seeds)
+def prepare(snapshot: Snapshot, query: Query) -> tuple[Ask, PanelRules]:
+    index = snapshot.index
+    seeds = numbers_of(index, query.seeds)
     left_out, earlier = set(seeds), []
     if query.viewed:
-        earlier = [n for n in numbers_of(shelf, query.viewed) if n not in left_out]
+        earlier = [n for n in numbers_of(index, query.viewed) if n not in left_out]
     if query.exclude:
-        left_out.update(numbers_of(shelf, query.exclude))
+        left_out.update(numbers_of(index, query.exclude))
     pinnable = query.kind in ("auto", "bought_together")
-    terms = scene.merchandising.terms(seeds, query.placement, pinnable)
+    rules = snapshot.merchandising.for_panel(seeds, query.placement, pinnable)
     ask = Ask(
-        scene,
+        snapshot,
         seeds,
         earlier,
         query.basket,
         query.n,
         query.kind,
-        terms.allowed,
+        rules.allowed,
         left_out,
     )
-    return ask, terms
+    return ask, rules
 
 
-def cards(scene: Scene, query: Query) -> list[Recommendation]:
-    ask, terms = prepare(scene, query)
+def cards(snapshot: Snapshot, query: Query) -> list[Recommendation]:
+    ask, rules = prepare(snapshot, query)
     found = _eligible(ask, _candidates(ask, query))
     gap = (
         _shipping_gap(ask, query)
-        if query.basket and scene.settings.free_shipping
+        if query.basket and snapshot.settings.free_shipping
         else 0
     )
-    if terms.boosts or gap > 0:
-        found = _boosted(ask, found, terms, gap)
-    pins = _pins(ask, terms) if terms.pins else {}
+    if rules.boosts or gap > 0:
+        found = _boosted(ask, found, rules, gap)
+    pins = _pins(ask, rules) if rules.pins else {}
     if pins:
         pinned = [(number, math.inf, _PINNED) for number in pins]
         found = chain(pinned, (one for one in found if one[0] not in pins))
-    if terms.caps:
-        found = _capped(scene.shelf, found, terms)
+    if rules.caps:
+        found = _capped(snapshot.index, found, rules)
     chosen = list(islice(found, query.n))
 
     whys = [why(number) for number, _, why in chosen]
     named = list({seed for _, seed in whys if seed is not None})
-    products = scene.shelf.products([one[0] for one in chosen] + named)
-    unnamed = scene.words["panel.this_product"]
+    products = snapshot.index.products([one[0] for one in chosen] + named)
+    unnamed = snapshot.words["panel.this_product"]
     names = {
         n: p.name or unnamed
         for n, p in zip(named, products[len(chosen) :], strict=True)
@@ -111,7 +111,7 @@ def cards(scene: Scene, query: Query) -> list[Recommendation]:
     for (number, score, _), why, product in zip(chosen, whys, products, strict=False):
         if why not in said:
             name = "" if why[1] is None else names[why[1]]
-            said[why] = reason(scene.words, why[0], name), name
+            said[why] = reason(snapshot.words, why[0], name), name
         if score < ceiling:
             ceiling = float(score)
         panel.append(
@@ -121,12 +121,12 @@ def cards(scene: Scene, query: Query) -> list[Recommendation]:
 
 
 def _candidates(ask: Ask, query: Query) -> Iterable[Candidate]:
-    settings = ask.scene.settings
+    settings = ask.snapshot.settings
     name = query.method or (settings.basket_method if ask.basket else settings.method)
     if ask.kind != "auto" and name != "hand_picked":
         method = _KINDS[ask.kind]
-    elif ask.basket and name in papers.FOR_PRODUCTS:
-        method = papers.aggregated(_METHODS[name])
+    elif ask.basket and name in text_and_associations.FOR_PRODUCTS:
+        method = text_and_associations.aggregated(_METHODS[name])
     else:
         method = _METHODS[name]
     if not query.fill or name == "hand_picked" or ask.kind == "recently_viewed":
@@ -150,14 +150,14 @@ def _eligible(ask: Ask, found: Iterable[Candidate]) -> Iterator[Candidate]:
     yield from late
 
 
-def _pins(ask: Ask, terms: Terms) -> dict[int, Product]:
+def _pins(ask: Ask, rules: PanelRules) -> dict[int, Product]:
     """Pinned products that may be shown, each as its card should show it."""
-    shelf, pins = ask.scene.shelf, dict[int, Product]()
-    for pinned_id in terms.pins:
-        number = shelf.number(pinned_id)
+    index, pins = ask.snapshot.index, dict[int, Product]()
+    for pinned_id in rules.pins:
+        number = index.number(pinned_id)
         if number is None or number in ask.left_out or not ask.allowed[number]:
             continue
-        (product,) = shelf.products([number])
+        (product,) = index.products([number])
         if variant := product.variant(pinned_id):
             if not variant.available or variant.hidden:
                 continue
@@ -179,34 +179,34 @@ def _shipping_gap(ask: Ask, query: Query) -> float:
     if total is None:
         lines = [s if isinstance(s, Line) else Line(s) for s in query.seeds]
         total = as_amount(
-            sum(_unit_price(ask.scene.shelf, x) * x.quantity for x in lines)
+            sum(_unit_price(ask.snapshot.index, x) * x.quantity for x in lines)
         )
-    return float((ask.scene.settings.free_shipping or 0) - total) if total else 0.0
+    return float((ask.snapshot.settings.free_shipping or 0) - total) if total else 0.0
 
 
-def _unit_price(shelf: Shelf, line: Line) -> Any:
-    if line.price is not None or (number := shelf.number(line.product_id)) is None:
+def _unit_price(index: CatalogueIndex, line: Line) -> Any:
+    if line.price is not None or (number := index.number(line.product_id)) is None:
         return line.price or 0
-    (product,) = shelf.products([number])
+    (product,) = index.products([number])
     return (product.variant(line.variant or line.product_id) or product).price or 0
 
 
 def _boosted(
-    ask: Ask, found: Iterator[Candidate], terms: Terms, gap: float
+    ask: Ask, found: Iterator[Candidate], rules: PanelRules, gap: float
 ) -> Iterator[Candidate]:
     """A boost of 10 moves a product from place 30 to place 3, under any method."""
-    depth = ask.n + (_BOOST_DEPTH if terms.boosts else _NUDGE_DEPTH)
+    depth = ask.n + (_BOOST_DEPTH if rules.boosts else _NUDGE_DEPTH)
     first = list(islice(found, depth))
     numbers = [one[0] for one in first]
     places = [float(place) for place in range(1, len(first) + 1)]
-    for targets, times in terms.boosts:
+    for targets, times in rules.boosts:
         for at in targets.take(numbers).nonzero()[0].tolist():
             places[at] /= times
     if gap > 0:
         # Enough to close the gap, without being a second big purchase.
-        most = 2 * gap + float(ask.scene.settings.free_shipping or 0) / 10
+        most = 2 * gap + float(ask.snapshot.settings.free_shipping or 0) / 10
         for at, price in enumerate(
-            ask.scene.shelf.price[numbers[:_NUDGE_DEPTH]].tolist()
+            ask.snapshot.index.price[numbers[:_NUDGE_DEPTH]].tolist()
         ):
             if gap - 1e-9 <= price <= most:
                 places[at] /= _NUDGE
@@ -216,15 +216,15 @@ def _boosted(
 
 
 def _capped(
-    shelf: Shelf, found: Iterable[Candidate], terms: Terms
+    index: CatalogueIndex, found: Iterable[Candidate], rules: PanelRules
 ) -> Iterator[Candidate]:
     shown = Counter[tuple[int, int]]()
     for candidate in found:
         number, _, why = candidate
-        brand = shelf.tags.item(0, number)
+        brand = index.tags.item(0, number)
         caps = [
             (at, most)
-            for at, (of, most) in enumerate(terms.caps)
+            for at, (of, most) in enumerate(rules.caps)
             if brand and of[number]
         ]
         if why is _PINNED or all(shown[at, brand] < most for at, most in caps):

@@ -7,7 +7,7 @@ from shopplug.model import BOUGHT, MAX_SEEDS, NUMBER, TAGS, TEXT
 from shopplug.ranking.blend import neighbours
 from shopplug.ranking.cards import cards, prepare
 from shopplug.ranking.query import Query
-from shopplug.ranking.scene import Ask, Scene
+from shopplug.ranking.snapshot import Ask, Snapshot
 from shopplug.recommendation import Recommendation
 
 _LOOKED_AT = 200
@@ -19,11 +19,11 @@ class Explanation(NamedTuple):
     evidence: list[str]
 
 
-def explain(scene: Scene, query: Query) -> list[Explanation]:
-    ask, _ = prepare(scene, query)
+def explain(snapshot: Snapshot, query: Query) -> list[Explanation]:
+    ask, _ = prepare(snapshot, query)
     explained = []
-    for card in cards(scene, query):
-        number = scene.shelf.number(card.product.id)
+    for card in cards(snapshot, query):
+        number = snapshot.index.number(card.product.id)
         evidence = [] if number is None else list(_evidence(ask, number))
         if card.source == "pinned":
             evidence.insert(0, "Pinned by a rule or a hand-picked link.")
@@ -31,50 +31,50 @@ def explain(scene: Scene, query: Query) -> list[Explanation]:
     return explained
 
 
-def why_not(scene: Scene, absent: str, query: Query) -> str:
-    ask, terms = prepare(scene, query)
-    number = scene.shelf.number(absent)
+def why_not(snapshot: Snapshot, absent: str, query: Query) -> str:
+    ask, rules = prepare(snapshot, query)
+    number = snapshot.index.number(absent)
     if number is None:
         return f"There is no product {absent}."
-    (product,) = scene.shelf.products([number])
+    (product,) = snapshot.index.products([number])
     name = product.name or product.id
     if number in ask.seeds:
         where = "in the basket" if ask.basket else "the product being viewed"
         return f"{name} is {where}."
     if number in ask.left_out:
         return f"The request asked to leave out {name}."
-    if not scene.shelf.eligible[number]:
+    if not snapshot.index.eligible[number]:
         return f"{name} is {'hidden' if product.hidden else 'sold out or unpublished'}."
-    for rule, banned in terms.bans:
+    for rule, banned in rules.bans:
         if banned[number]:
             return f"Rule {rule.id} keeps {name} out: {rule}."
-    shown = [card.product.id for card in cards(scene, query)]
+    shown = [card.product.id for card in cards(snapshot, query)]
     if product.id in shown:
         return f"{name} is in the panel, in place {shown.index(product.id) + 1}."
     if number in ask.earlier:
         return f"The visitor has just looked at {name}."
     longer = query._replace(n=max(_LOOKED_AT, query.n), fill=False)
-    ranked = [card.product.id for card in cards(scene, longer)]
+    ranked = [card.product.id for card in cards(snapshot, longer)]
     if product.id in ranked:
         place = ranked.index(product.id) + 1
-        verdict = f"{name} ranks {place}, and the panel ends at {query.n}."
-    elif not scene.knows(number):
-        verdict = f"{name} is newer than the model. Run `shopplug train`."
-    elif any(capped[number] for capped, _ in terms.caps):
-        verdict = f"{name} is not close enough, or its brand has reached its cap."
+        cause = f"{name} ranks {place}, and the panel ends at {query.n}."
+    elif not snapshot.knows(number):
+        cause = f"{name} is newer than the model. Run `shopplug train`."
+    elif any(capped[number] for capped, _ in rules.caps):
+        cause = f"{name} is not close enough, or its brand has reached its cap."
     else:
-        verdict = f"Too little ties {name} to this panel's products."
-    if any(times < 1 and buried[number] for buried, times in terms.boosts):
-        verdict += " A rule buries it."
-    return " ".join([verdict, *_evidence(ask, number)])
+        cause = f"Too little ties {name} to this panel's products."
+    if any(times < 1 and buried[number] for buried, times in rules.boosts):
+        cause += " A rule buries it."
+    return " ".join([cause, *_evidence(ask, number)])
 
 
 def _evidence(ask: Ask, number: int) -> Iterator[str]:
-    scene, model = ask.scene, ask.scene.model
+    snapshot, model = ask.snapshot, ask.snapshot.model
     seeds = (ask.earlier + ask.seeds)[-MAX_SEEDS:]
-    products = dict(zip(seeds, scene.shelf.products(seeds), strict=True))
+    products = dict(zip(seeds, snapshot.index.products(seeds), strict=True))
     if model and seeds:
-        seeds, _, rows = neighbours(scene, model, seeds)
+        seeds, _, rows = neighbours(snapshot, model, seeds)
         for seed, row in zip(seeds, rows, strict=True):
             name = products[seed].name or products[seed].id
             for bought, viewed, cosine in row[
@@ -88,12 +88,12 @@ def _evidence(ask: Ask, number: int) -> Iterator[str]:
                     yield f"Seen in {viewed:,.0f} of {own:,.0f} sessions with {name}."
                 if cosine >= 0.05:
                     yield f"Its text is {cosine:.0%} like that of {name}."
-    (product,) = scene.shelf.products([number])
+    (product,) = snapshot.index.products([number])
     for tag in TAGS:
         value = getattr(product, tag)
         if value and any(getattr(seed, tag) == value for seed in products.values()):
             yield f"Same {tag}: {value}."
-    if model and scene.knows(number):
+    if model and snapshot.knows(number):
         orders, sessions = model.facts.orders[number], model.facts.sessions[number]
         if orders or sessions:
             yield f"Orders in all: {orders:,.0f}. Sessions: {sessions:,.0f}."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from shopplug.model import TAGS, Ints, Mask
-from shopplug.ranking.scene import Ask, Candidate, Scene, Why, because
+from shopplug.ranking.snapshot import Ask, Candidate, Snapshot, Why, because
 from shopplug.settings import DAY
 
 #: "Popular" and "bestseller" are said only of this top share of the catalogue.
@@ -15,31 +15,31 @@ _TOP_SHARE = 0.25
 _NEW_FOR = 90 * DAY
 
 
-def _measure(scene: Scene, name: str) -> tuple[Ints, Any, float]:
+def _measure(snapshot: Snapshot, name: str) -> tuple[Ints, Any, float]:
     """Products best first by a measure, its values, and the least value that is top."""
-    if name not in scene.memo:
-        values = np.zeros(len(scene.shelf.ids))
+    if name not in snapshot.memo:
+        values = np.zeros(len(snapshot.index.ids))
         if name == "added_at":
-            values = scene.shelf.added_at + np.arange(len(values)) * 1e-6
-        elif scene.model:
-            facts = scene.model.facts
+            values = snapshot.index.added_at + np.arange(len(values)) * 1e-6
+        elif snapshot.model:
+            facts = snapshot.model.facts
             own = facts.sessions if facts.sessions.any() else facts.orders
             values[: facts.size] = own if name == "views" else getattr(facts, name)
         order = np.argsort(-values, kind="stable")
         top = values[order[: max(8, int(len(order) * _TOP_SHARE))]]
-        scene.memo[name] = order, values, float(top[top > 0].min(initial=np.inf))
-    return scene.memo[name]
+        snapshot.memo[name] = order, values, float(top[top > 0].min(initial=np.inf))
+    return snapshot.memo[name]
 
 
-def is_top(scene: Scene, number: int, measure: str = "interest") -> bool:
-    _, values, least = _measure(scene, measure)
+def is_top(snapshot: Snapshot, number: int, measure: str = "interest") -> bool:
+    _, values, least = _measure(snapshot, measure)
     return bool(values[number] >= least)
 
 
 def _best_first(
     ask: Ask, measure: str, why: Why, among: Mask | None = None, zeros: bool = False
 ) -> Iterator[Candidate]:
-    order, values, _ = _measure(ask.scene, measure)
+    order, values, _ = _measure(ask.snapshot, measure)
     ranked = int(np.count_nonzero(values))
     stretches = [order[:ranked]]
     if zeros and ranked < len(order):
@@ -59,20 +59,20 @@ def _best_first(
             start, size = start + size, size * 4
 
 
-def _said_of_top(scene: Scene, measure: str, source: str) -> Why:
+def _said_of_top(snapshot: Snapshot, measure: str, source: str) -> Why:
     return lambda number: (
-        source if is_top(scene, number, measure) else "catalogue",
+        source if is_top(snapshot, number, measure) else "catalogue",
         None,
     )
 
 
 def popularity(ask: Ask) -> Iterator[Candidate]:
     """Kaminskas et al.: the most viewed, or without views the most ordered."""
-    return _best_first(ask, "views", _said_of_top(ask.scene, "views", "popular"))
+    return _best_first(ask, "views", _said_of_top(ask.snapshot, "views", "popular"))
 
 
 def bestsellers(ask: Ask) -> Iterator[Candidate]:
-    return _best_first(ask, "sales", _said_of_top(ask.scene, "sales", "bestseller"))
+    return _best_first(ask, "sales", _said_of_top(ask.snapshot, "sales", "bestseller"))
 
 
 def trending(ask: Ask) -> Iterator[Candidate]:
@@ -80,9 +80,9 @@ def trending(ask: Ask) -> Iterator[Candidate]:
 
 
 def new(ask: Ask) -> Iterator[Candidate]:
-    added_at = ask.scene.shelf.added_at
+    added_at = ask.snapshot.index.added_at
     # What came with the first import is not new, however recent that was.
-    since = max(added_at.min(initial=np.inf) + 600, ask.scene.made_at - _NEW_FOR)
+    since = max(added_at.min(initial=np.inf) + 600, ask.snapshot.made_at - _NEW_FOR)
     return _best_first(
         ask,
         "added_at",
@@ -96,7 +96,7 @@ def recently_viewed(ask: Ask) -> Iterator[Candidate]:
 
 
 def _sharing(ask: Ask, tag: str, source: str) -> Iterator[Candidate]:
-    codes = ask.scene.shelf.tags[TAGS.index(tag)]
+    codes = ask.snapshot.index.tags[TAGS.index(tag)]
     if own := [code for code in codes[ask.seeds].tolist() if code]:
         among = codes == own[0] if len(own) == 1 else np.isin(codes, own)
         yield from _best_first(ask, "interest", because(source), among, zeros=True)
@@ -111,5 +111,5 @@ def filling(ask: Ask) -> Iterator[Candidate]:
     """Every allowed product, the most sensible first, so that a panel is full."""
     yield from same_category(ask)
     yield from _sharing(ask, "brand", "same_brand")
-    why = _said_of_top(ask.scene, "interest", "popular")
+    why = _said_of_top(ask.snapshot, "interest", "popular")
     yield from _best_first(ask, "interest", why, zeros=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shopplug.model import Mask
-from shopplug.ranking.shelf import Shelf
+from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.rules import STRENGTH, Rule
 from shopplug.store import catalogue
 
@@ -16,7 +16,7 @@ KeywordMatches = dict[str, tuple[int, set[int]]]
 
 
 @dataclass(slots=True)
-class Terms:
+class PanelRules:
     """The rules that bear on one panel."""
 
     allowed: Mask
@@ -30,13 +30,13 @@ class Terms:
 
 class Merchandising:
     def __init__(
-        self, rules: Sequence[Rule], shelf: Shelf, keywords: KeywordMatches
+        self, rules: Sequence[Rule], index: CatalogueIndex, keywords: KeywordMatches
     ) -> None:
-        self._shelf = shelf
+        self._index = index
         wanted = {rule.keyword.casefold() for rule in rules if rule.keyword}
         self.keywords = {word: self._find(word, keywords) for word in wanted}
         self._bans: list[tuple[Rule, Mask]] = []
-        self._allowed = shelf.eligible
+        self._allowed = index.eligible
         # A shop may have thousands of rules for single pages, so those are indexed.
         self._by_page: dict[int | None, list[Rule]] = defaultdict(list)
         self._others: list[tuple[Rule, Mask | None, Mask]] = []
@@ -48,7 +48,7 @@ class Merchandising:
             self._bans.append((rule, self._targets(rule)))
             self._allowed = self._allowed & ~self._bans[-1][1]
         elif rule.on_product and rule.action != "never_pair":
-            self._by_page[self._shelf.number(rule.on_product)].append(rule)
+            self._by_page[self._index.number(rule.on_product)].append(rule)
         else:
             pages = self._pages(rule) if rule.has_page else None
             targets = self._targets(rule)
@@ -56,9 +56,9 @@ class Merchandising:
             if rule.action == "never_pair" and pages is not None:
                 self._others.append((rule, targets, pages))
 
-    def terms(self, seeds: list[int], placement: str, pinnable: bool) -> Terms:
+    def for_panel(self, seeds: list[int], placement: str, pinnable: bool) -> PanelRules:
         """For the product being viewed, or the products of a basket."""
-        terms = Terms(self._allowed, self._bans)
+        rules = PanelRules(self._allowed, self._bans)
         for rule, targets in (
             self._bearing(seeds) if self._by_page or self._others else ()
         ):
@@ -67,23 +67,23 @@ class Merchandising:
             if rule.action == "pin":
                 # A pin that names its placement is meant for any kind of panel there.
                 if rule.product and (pinnable or rule.placement):
-                    terms.pins.append(rule.product)
+                    rules.pins.append(rule.product)
             elif rule.action in ("boost", "bury"):
                 times = rule.amount or STRENGTH
-                terms.boosts.append(
+                rules.boosts.append(
                     (targets, times if rule.action == "boost" else 1 / times)
                 )
             elif rule.action == "brand_cap":
-                terms.caps.append((targets, int(rule.amount or 1)))
+                rules.caps.append((targets, int(rule.amount or 1)))
             else:
                 if rule.action == "price_limit":
                     targets = targets & self._out_of_range(rule, seeds)
-                terms.bans = [*terms.bans, (rule, targets)]
-                terms.allowed = terms.allowed & ~targets
-        if pinnable and self._shelf.related:
+                rules.bans = [*rules.bans, (rule, targets)]
+                rules.allowed = rules.allowed & ~targets
+        if pinnable and self._index.related:
             for seed in reversed(seeds):
-                terms.pins += self._shelf.related.get(seed, ())
-        return terms
+                rules.pins += self._index.related.get(seed, ())
+        return rules
 
     def _bearing(self, seeds: list[int]) -> Iterator[tuple[Rule, Mask]]:
         for seed in reversed(seeds):
@@ -95,7 +95,7 @@ class Merchandising:
                 yield rule, targets
 
     def _out_of_range(self, rule: Rule, seeds: list[int]) -> Mask:
-        prices = self._shelf.price
+        prices = self._index.price
         # In a basket the dearest product sets the scale. No price compares as false.
         own = np.fmax.reduce(prices[seeds], initial=np.nan)
         low, high = rule.min_ratio or 0, rule.max_ratio or np.nan
@@ -109,28 +109,28 @@ class Merchandising:
         if rule.keyword:
             found &= self._only(list(self.keywords[rule.keyword.casefold()][1]))
         if rule.min_price is not None:
-            found &= self._shelf.price >= rule.min_price
+            found &= self._index.price >= rule.min_price
         if rule.max_price is not None:
-            found &= self._shelf.price <= rule.max_price
+            found &= self._index.price <= rule.max_price
         return found
 
     def _matching(
         self, product: str | None, brand: str | None, category: str | None
     ) -> Mask:
-        shelf = self._shelf
+        index = self._index
         if product:
-            number = shelf.number(product)
+            number = index.number(product)
             found = self._only([] if number is None else [number])
         else:
-            found = np.ones(len(shelf.ids), bool)
+            found = np.ones(len(index.ids), bool)
         if brand:
-            found &= shelf.tagged(brand, "brand")
+            found &= index.tagged(brand, "brand")
         if category:
-            found &= shelf.tagged(category, "category", "subcategory")
+            found &= index.tagged(category, "category", "subcategory")
         return found
 
     def _only(self, numbers: list[int]) -> Mask:
-        found = np.zeros(len(self._shelf.ids), bool)
+        found = np.zeros(len(self._index.ids), bool)
         found[[number for number in numbers if number < len(found)]] = True
         return found
 
@@ -139,10 +139,10 @@ class Merchandising:
         revision, before = known.get(word, (-1, set()))
         found = set(before)
         for number, name, keywords, _ in catalogue.texts(
-            self._shelf.store.db, revision
+            self._index.store.db, revision
         ):
             if word in f"{name}\n{keywords}".casefold():
                 found.add(number)
             else:
                 found.discard(number)
-        return self._shelf.revision, found
+        return self._index.revision, found

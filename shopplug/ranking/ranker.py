@@ -14,10 +14,10 @@ from shopplug.errors import InputError, ShopPlugError, StoreError
 from shopplug.model import fingerprint
 from shopplug.product import Product
 from shopplug.ranking.cards import cards
+from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.explain import Explanation, explain, why_not
 from shopplug.ranking.query import Query
-from shopplug.ranking.scene import Controls, Scene
-from shopplug.ranking.shelf import Shelf
+from shopplug.ranking.snapshot import Controls, Snapshot
 from shopplug.recommendation import Recommendation
 from shopplug.store import Store, controls
 from shopplug.store.model_file import ModelFile
@@ -39,8 +39,8 @@ class Ranker:
         self._model_path, self._model_name = model_path, str(model_path)
         self._lock = threading.RLock()
         self._controls: Controls | None = None
-        self._scene: Scene | None = None
-        #: The revision and the model file that the scene was made from.
+        self._snapshot: Snapshot | None = None
+        #: The revision and the model file that the snapshot was made from.
         self._stamp: tuple[int, Any] | None = None
         self._model_fault: str | None = _UNTRAINED
 
@@ -62,7 +62,7 @@ class Ranker:
             raise self._store.explain(error) from error
         return known
 
-    def version(self) -> Scene:
+    def version(self) -> Snapshot:
         """The same object for as long as no panel can have changed."""
         try:
             found = os.stat(self._model_name)
@@ -71,36 +71,38 @@ class Ranker:
             model_stamp = None
         # Read second, so that the catalogue is never older than the model.
         now = self.controls()
-        scene, stamp = self._scene, (now.revision, model_stamp)
+        snapshot, stamp = self._snapshot, (now.revision, model_stamp)
         if (
-            scene is not None
+            snapshot is not None
             and stamp == self._stamp
-            and (scene.until == math.inf or self._clock() < scene.until)
+            and (snapshot.until == math.inf or self._clock() < snapshot.until)
         ):
-            return scene
+            return snapshot
         with self._lock, self._store.read():
-            if self._scene is not scene:
+            if self._snapshot is not snapshot:
                 return self.version()
-            shelf = scene.shelf if scene else Shelf(self._store)
-            if shelf.revision != now.revision:
-                shelf = shelf.at(now.revision)
-            if scene and self._stamp and self._stamp[1] == model_stamp:
-                model = scene.model
+            index = snapshot.index if snapshot else CatalogueIndex(self._store)
+            if index.revision != now.revision:
+                index = index.at(now.revision)
+            if snapshot and self._stamp and self._stamp[1] == model_stamp:
+                model = snapshot.model
             else:
-                model = self._open_model(shelf, model_stamp is not None)
-            keywords = scene.merchandising.keywords if scene else {}
-            self._scene = scene = Scene(now, shelf, model, self._clock(), keywords)
+                model = self._open_model(index, model_stamp is not None)
+            keywords = snapshot.merchandising.keywords if snapshot else {}
+            self._snapshot = snapshot = Snapshot(
+                now, index, model, self._clock(), keywords
+            )
             self._stamp = stamp
-            return scene
+            return snapshot
 
-    def _open_model(self, shelf: Shelf, exists: bool) -> ModelFile | None:
+    def _open_model(self, index: CatalogueIndex, exists: bool) -> ModelFile | None:
         self._model_fault = None if exists else _UNTRAINED
         if not exists:
             return None
         try:
             model = ModelFile(self._model_path)
             ours = fingerprint(
-                controls.salt(self._store.db), shelf.ids[: model.facts.size]
+                controls.salt(self._store.db), index.ids[: model.facts.size]
             )
             if ours != model.about["fingerprint"]:
                 raise StoreError("The model belongs to another shop file.")
@@ -119,21 +121,23 @@ class Ranker:
         return self._model_fault
 
     def recommend(self, query: Query) -> list[Recommendation]:
-        scene = self.version()
+        snapshot = self.version()
         try:
-            return list(scene.panels[query])
+            return list(snapshot.panels[query])
         except KeyError:
             pass
         except TypeError:
             raise InputError("A product id must be text or an integer.") from None
-        clearances = scene.shelf.clearances
-        panel = self._answer(cards, scene, query)
-        scene.held += 4 + len(panel) + len(query.seeds + query.viewed + query.exclude)
-        # Remembered panels would keep alive the products that the shelf has let go.
-        if scene.held > _CACHE_BUDGET or clearances != scene.shelf.clearances:
-            scene.panels, scene.held = {}, 0
+        clearances = snapshot.index.clearances
+        panel = self._answer(cards, snapshot, query)
+        snapshot.held += (
+            4 + len(panel) + len(query.seeds + query.viewed + query.exclude)
+        )
+        # Remembered panels would keep alive the products that the index has let go.
+        if snapshot.held > _CACHE_BUDGET or clearances != snapshot.index.clearances:
+            snapshot.panels, snapshot.held = {}, 0
         else:
-            scene.panels[query] = tuple(panel)
+            snapshot.panels[query] = tuple(panel)
         return panel
 
     def explain(self, query: Query) -> list[Explanation]:
@@ -143,41 +147,41 @@ class Ranker:
         return self._answer(lambda s, q: why_not(s, absent, q), self.version(), query)
 
     def _answer(
-        self, work: Callable[[Scene, Query], T], scene: Scene, query: Query
+        self, work: Callable[[Snapshot, Query], T], snapshot: Snapshot, query: Query
     ) -> T:
         query.check()
         try:
-            return work(scene, query)
+            return work(snapshot, query)
         except ShopPlugError:
             raise
         except (sqlite3.Error, ValueError, IndexError) as error:
             # Damage deep in the model's file shows only when that part is read.
-            plain = Scene(scene.controls, scene.shelf, None, self._clock(), {})
+            plain = Snapshot(snapshot.controls, snapshot.index, None, self._clock(), {})
             with self._store.read():
                 answer = work(plain, query)
             self._give_up_model(f"The model cannot be read: {error}.")
             with self._lock:
-                if self._scene is scene:
-                    self._scene = plain
+                if self._snapshot is snapshot:
+                    self._snapshot = plain
             return answer
 
     def product(self, some_id: str) -> Product | None:
-        shelf = self.version().shelf
+        index = self.version().index
         with self._store.read():
-            number = shelf.number(some_id)
-            return None if number is None else shelf.products([number])[0]
+            number = index.number(some_id)
+            return None if number is None else index.products([number])[0]
 
     def top_pairs(self, n: int) -> list[tuple[Product, Product, int, float]]:
         """Pairs on sale that sell together well beyond chance: orders and lift."""
-        scene = self.version()
+        snapshot = self.version()
         pairs, on_sale = (
-            scene.model.about["pairs"] if scene.model else [],
-            scene.shelf.eligible,
+            snapshot.model.about["pairs"] if snapshot.model else [],
+            snapshot.index.eligible,
         )
         found = []
         for a, b, orders, lift in [p for p in pairs if on_sale[p[0]] and on_sale[p[1]]][
             :n
         ]:
-            first, second = scene.shelf.products([a, b])
+            first, second = snapshot.index.products([a, b])
             found.append((first, second, orders, lift))
         return found

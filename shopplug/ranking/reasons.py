@@ -2,7 +2,7 @@
 
 from shopplug.model import TAGS
 from shopplug.ranking import lists
-from shopplug.ranking.scene import Ask
+from shopplug.ranking.snapshot import Ask
 
 #: "Often" is said from this many orders or sessions on.
 OFTEN = 3
@@ -32,9 +32,9 @@ def strongest(
             return "viewed_with", seeds[sessions.index(viewed)]
     if cosine >= _SOMEWHAT_ALIKE:
         return "similar", seeds[cosines.index(cosine)]
-    tags = ask.scene.shelf.tags
+    tags = ask.snapshot.index.tags
     for name in ("category", "subcategory", "brand"):
         codes = tags[TAGS.index(name)]
         if (code := codes[number]) and any(codes[seed] == code for seed in ask.seeds):
             return "same_brand" if name == "brand" else "same_category", None
-    return "popular" if lists.is_top(ask.scene, number) else "catalogue", None
+    return "popular" if lists.is_top(ask.snapshot, number) else "catalogue", None

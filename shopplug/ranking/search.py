@@ -7,30 +7,32 @@ import numpy as np
 
 from shopplug.model import TAGS, Floats, Ints
 from shopplug.model.words import Analyser, tag, weight
-from shopplug.ranking.scene import Scene
+from shopplug.ranking.snapshot import Snapshot
 from shopplug.store import catalogue
 
 #: How many of the newest untrained products are compared with each other.
 _MAX_UNTRAINED = 2_000
 
 
-def _analyser(scene: Scene) -> Analyser:
-    about = scene.model.about if scene.model else {}
-    language = about.get("language", scene.settings.language)
+def _analyser(snapshot: Snapshot) -> Analyser:
+    about = snapshot.model.about if snapshot.model else {}
+    language = about.get("language", snapshot.settings.language)
     return Analyser(language, about.get("stop_words", ()))
 
 
-def cosines(scene: Scene, seed: int, *, tagged: bool, most: int) -> tuple[Ints, Floats]:
+def cosines(
+    snapshot: Snapshot, seed: int, *, tagged: bool, most: int
+) -> tuple[Ints, Floats]:
     """Equation 1 of Kaminskas et al. for the trained products, best first.
 
     `tagged` adds the weighted brand and categories of Belevselis and Tjortjis.
     """
-    model = scene.model
+    model = snapshot.model
     if model is None:
         return np.zeros(0, int), np.zeros(0, np.float32)
-    (product,) = scene.shelf.products([seed])
+    (product,) = snapshot.index.products([seed])
     terms = Counter(
-        _analyser(scene).terms(product.name, product.keywords, product.description)
+        _analyser(snapshot).terms(product.name, product.keywords, product.description)
     )
     if tagged:
         terms.update(tag(n, value) for n in TAGS if (value := getattr(product, n)))
@@ -55,22 +57,22 @@ def cosines(scene: Scene, seed: int, *, tagged: bool, most: int) -> tuple[Ints, 
     return found[best], scores[best]
 
 
-def untrained_matches(scene: Scene, seed: int) -> list[tuple[int, float]]:
+def untrained_matches(snapshot: Snapshot, seed: int) -> list[tuple[int, float]]:
     """Products added since the last training, by the likeness of their names."""
-    analyser = _analyser(scene)
-    if "untrained" not in scene.memo:
-        trained = scene.model.facts.size if scene.model else 0
-        first = max(trained, len(scene.shelf.ids) - _MAX_UNTRAINED)
-        index, sizes = defaultdict(list), {}
-        for number, name, *_ in catalogue.texts(scene.shelf.store.db, first=first):
-            if number < len(scene.shelf.ids):
+    analyser = _analyser(snapshot)
+    if "untrained" not in snapshot.memo:
+        trained = snapshot.model.facts.size if snapshot.model else 0
+        first = max(trained, len(snapshot.index.ids) - _MAX_UNTRAINED)
+        named, sizes = defaultdict(list), {}
+        for number, name, *_ in catalogue.texts(snapshot.index.store.db, first=first):
+            if number < len(snapshot.index.ids):
                 stems = set(analyser.stems(name))
                 sizes[number] = len(stems)
                 for stem in stems:
-                    index[stem].append(number)
-        scene.memo["untrained"] = index, sizes
-    index, sizes = scene.memo["untrained"]
-    stems = set(analyser.stems(scene.shelf.products([seed])[0].name))
-    shared = Counter(number for stem in stems for number in index.get(stem, ()))
+                    named[stem].append(number)
+        snapshot.memo["untrained"] = named, sizes
+    named, sizes = snapshot.memo["untrained"]
+    stems = set(analyser.stems(snapshot.index.products([seed])[0].name))
+    shared = Counter(number for stem in stems for number in named.get(stem, ()))
     alike = [(n, c / math.sqrt(len(stems) * sizes[n])) for n, c in shared.items()]
     return sorted(alike, key=lambda one: (-one[1], one[0] <= seed, one[0]))

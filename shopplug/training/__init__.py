@@ -63,7 +63,7 @@ def train(
     report = TrainingReport(
         size,
         len(history.orders),
-        len(history.visits),
+        len(history.sessions),
         {task: one.examples for task, one in tuned.items()},
         history.unmatched[:_LISTED],
         time.perf_counter() - started,

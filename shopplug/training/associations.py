@@ -27,10 +27,10 @@ _MAX_BUNDLES, _BUNDLE_ORDERS, _BUNDLE_LIFT = 200, 3, 1.5
 
 def about(history: History, found: Neighbours) -> dict[str, Any]:
     """Where equation 2 is read from, and the pairs most worth bundling."""
-    viewing = (history.visits.lengths > 1).sum() * 4 > (
+    viewing = (history.sessions.lengths > 1).sum() * 4 > (
         history.orders.lengths > 1
     ).sum()
-    groups = history.visits if viewing else history.orders
+    groups = history.sessions if viewing else history.orders
     seeds = np.arange(found.facts.size).repeat(np.diff(found.starts))
     others, together = found.packed[:, NUMBER], found.packed[:, BOUGHT]
     at = ((together >= _BUNDLE_ORDERS) & (seeds < others)).nonzero()[0]

@@ -35,7 +35,7 @@ def tables(history: History, alike: Matrix, most: int) -> Iterator[tuple[str, Ma
     """Each table that the history has data for, with its name."""
     likest = sparse.best(alike, 16)
     likest.data **= 2
-    for source in ("orders", "visits", "baskets"):
+    for source in ("orders", "sessions", "baskets"):
         groups: Groups = getattr(history, source)
         groups = groups.where(groups.lengths > 1)
         if not len(groups):
@@ -87,7 +87,7 @@ def _direct(
     previous = Matrix((following + later).T)
     # An order's lines are mostly listed as added, but their direction tells little.
     moves = {"around": following + later + previous}
-    if source == "visits":
+    if source == "sessions":
         moves |= {"next": following, "later": later, "previous": previous}
     for kind, table in moves.items():
         shares = sparse.scaled(table, rows=1 / (sparse.row_sums(table) + _DAMPING))

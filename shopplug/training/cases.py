@@ -17,12 +17,12 @@ def cases(
     """For each task, at most `most` cases from the groups that began in a stretch.
 
     product: a product, and the next one viewed; with few views, another of its order.
-    visit: the products viewed so far, and the next. basket: an order, less one product.
+    session: the products viewed so far, and the next. basket: an order, less one product.
     """
     chance = random.Random(0)
-    visit = [
+    session = [
         c
-        for seen in _within(history.visits, since, until, most)
+        for seen in _within(history.sessions, since, until, most)
         for c in _next_views(seen)
     ]
     basket = []
@@ -31,10 +31,10 @@ def cases(
         for target in chance.sample(order, min(len(order), _PER_ORDER)):
             rest = [product for product in order if product != target]
             basket.append((chance.sample(rest, min(len(rest), _MAX_SEEDS)), target))
-    single = visit if len(visit) * 4 >= len(basket) else basket
+    single = session if len(session) * 4 >= len(basket) else basket
     found = {
         "product": [(seeds[-1:], target) for seeds, target in single],
-        "visit": [case for case in visit if len(case[0]) > 1],
+        "session": [case for case in session if len(case[0]) > 1],
         "basket": basket,
     }
     return {

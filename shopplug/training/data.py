@@ -98,7 +98,7 @@ class Groups:
 class History:
     orders: Groups
     #: Each session's views in order, without page reloads.
-    visits: Groups
+    sessions: Groups
     #: What each session put in its basket or bought.
     baskets: Groups
     #: Ids that match no product, most frequent first.
@@ -106,11 +106,11 @@ class History:
 
     @property
     def newest(self) -> float:
-        times = (groups.at for groups in (self.orders, self.visits, self.baskets))
+        times = (groups.at for groups in (self.orders, self.sessions, self.baskets))
         return float(max((at[-1] for at in times if len(at)), default=0))
 
     def before(self, moment: float) -> History:
-        parts = {n: getattr(self, n) for n in ("orders", "visits", "baskets")}
+        parts = {n: getattr(self, n) for n in ("orders", "sessions", "baskets")}
         return replace(self, **{n: g.where(g.at < moment) for n, g in parts.items()})
 
 

@@ -83,11 +83,11 @@ def facts(known: Labels, copies: Ints, history: History) -> Facts:
         return (groups.matrix.T @ weights * groups.believed).astype(np.float32)
 
     def interest(days: float) -> Floats:
-        return 5 * faded(history.orders, days) + faded(history.visits, days)
+        return 5 * faded(history.orders, days) + faded(history.sessions, days)
 
     traits = {
         f"{source}.{span}": np.log1p(faded(groups, days))
-        for source in ("orders", "visits")
+        for source in ("orders", "sessions")
         if len(groups := getattr(history, source))
         for span, days in _HALF_LIVES.items()
     }
@@ -103,7 +103,7 @@ def facts(known: Labels, copies: Ints, history: History) -> Facts:
         ranges=known.ranges,
         range_lift=_range_lift(known.ranges, history),
         orders=history.orders.matrix.getnnz(0).astype(np.float32),
-        sessions=history.visits.matrix.getnnz(0).astype(np.float32),
+        sessions=history.sessions.matrix.getnnz(0).astype(np.float32),
         sales=faded(history.orders, 60),
         interest=interest(30),
         rise=np.maximum((lately - expected) / np.sqrt(expected + 5) - 0.5, 0),
@@ -117,11 +117,11 @@ def _range_lift(ranges: Ints, history: History) -> Floats:
 
 
 def _lift(codes: Ints, count: int, history: History) -> Any:
-    """The log of how much more than by chance two codes share an order or a visit."""
+    """The log of how much more than by chance two codes share an order or a session."""
     size = len(codes)
     member = Matrix((np.ones(size, "f"), codes, np.arange(size + 1)), (size, count))
     together = np.zeros((count, count))
-    for groups in (history.orders, history.visits):
+    for groups in (history.orders, history.sessions):
         several = groups.lengths > 1
         rows, lengths = groups.matrix[several] @ member, groups.lengths[several]
         # A browser's long session counts no more than a short one.

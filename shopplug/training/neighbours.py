@@ -46,7 +46,7 @@ def neighbours(
     for name, table in chain([("text", alike)], behaviour.tables(history, alike, most)):
         columns[TEXT + len(names)] = sparse.in_order(table)
         names.append(name)
-    for at, groups in ((BOUGHT, history.orders), (VIEWED, history.visits)):
+    for at, groups in ((BOUGHT, history.orders), (VIEWED, history.sessions)):
         if counted and len(groups):
             columns[at] = sparse.in_order(behaviour.counts(groups, most))
     if facts.interest.any() or len(names) > 1:

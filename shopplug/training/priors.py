@@ -33,30 +33,30 @@ _ORDERS = {
     "orders.weeks": 0.15,
     "orders.months": 0.1,
 }
-_VISITS = {
-    "visits.cosine.sum": 0.6,
-    "visits.cosine.best": 0.3,
-    "visits.around.best": 0.6,
-    "visits.next.sum": 1.5,
-    "visits.next.best": 0.6,
-    "visits.later.sum": 1.0,
-    "visits.later.best": 0.5,
-    "visits.previous.sum": 0.7,
-    "visits.previous.best": 0.2,
-    "visits.onward.sum": 1.2,
-    "visits.onward.best": 0.8,
-    "visits.borrowed.best": 0.2,
-    "visits.days": 0.1,
-    "visits.weeks": 0.05,
+_SESSIONS = {
+    "sessions.cosine.sum": 0.6,
+    "sessions.cosine.best": 0.3,
+    "sessions.around.best": 0.6,
+    "sessions.next.sum": 1.5,
+    "sessions.next.best": 0.6,
+    "sessions.later.sum": 1.0,
+    "sessions.later.best": 0.5,
+    "sessions.previous.sum": 0.7,
+    "sessions.previous.best": 0.2,
+    "sessions.onward.sum": 1.2,
+    "sessions.onward.best": 0.8,
+    "sessions.borrowed.best": 0.2,
+    "sessions.days": 0.1,
+    "sessions.weeks": 0.05,
 }
 _LAST_VIEW = {
     "text.focus": 0.3,
     "orders.cosine.focus": 0.5,
-    "visits.cosine.focus": 0.3,
-    "visits.next.focus": 1.8,
-    "visits.later.focus": 1.2,
-    "visits.previous.focus": 0.6,
-    "visits.onward.focus": 2.5,
+    "sessions.cosine.focus": 0.3,
+    "sessions.next.focus": 1.8,
+    "sessions.later.focus": 1.2,
+    "sessions.previous.focus": 0.6,
+    "sessions.onward.focus": 2.5,
 }
 _WHOLE_BASKET = {
     "orders.cosine.sum": 0.6,
@@ -71,12 +71,12 @@ _WHOLE_BASKET = {
 }
 _SIMILAR = {
     "text.sum": 8.0,
-    "visits.cosine.sum": 3.0,
-    "visits.around.sum": 1.0,
+    "sessions.cosine.sum": 3.0,
+    "sessions.around.sum": 1.0,
     "category": 1.0,
     "subcategory": 0.5,
     "orders.months": 0.03,
-    "visits.months": 0.03,
+    "sessions.months": 0.03,
 }
 #: Fixed kinds, over the basket's features. `bought_together` is added to its weights.
 KINDS = {
@@ -102,14 +102,14 @@ def leaning(tag_weights: Mapping[str, float]) -> dict[str, float]:
 
 
 def prior(task: str, names: Sequence[str], groups: int) -> Floats:
-    """`groups` is the number of orders and visits with more than one product."""
-    orders, visits = vector(_ORDERS, names), vector(_VISITS, names)
+    """`groups` is the number of orders and sessions with more than one product."""
+    orders, sessions = vector(_ORDERS, names), vector(_SESSIONS, names)
     weights = vector(_ANY_TASK, names)
     weights[names.index("text.sum")] += _COLD_TEXT / (1 + groups) ** 0.5
     if task == "basket":
-        return weights + orders + vector(_WHOLE_BASKET, names) + 0.3 * visits
+        return weights + orders + vector(_WHOLE_BASKET, names) + 0.3 * sessions
     # What is viewed next is told best by views, where the shop has them.
-    orders *= 0.5 if "visits.next.sum" in names else 1
-    if task == "visit":
-        return weights + orders + 0.7 * visits + vector(_LAST_VIEW, names)
-    return weights + orders + visits
+    orders *= 0.5 if "sessions.next.sum" in names else 1
+    if task == "session":
+        return weights + orders + 0.7 * sessions + vector(_LAST_VIEW, names)
+    return weights + orders + sessions

@@ -56,7 +56,7 @@ def rehearse(history: History, build: Callable[[History], Neighbours]) -> Exampl
 
 
 def tune(examples: Examples, final: Facts, history: History) -> dict[str, Tuned]:
-    groups = int(sum((g.lengths > 1).sum() for g in (history.orders, history.visits)))
+    groups = int(sum((g.lengths > 1).sum() for g in (history.orders, history.sessions)))
     tuned = {}
     for task, some in examples.items():
         names = feature_names(final, task)
@@ -67,15 +67,15 @@ def tune(examples: Examples, final: Facts, history: History) -> dict[str, Tuned]
 
 def _cuts(history: History) -> list[float]:
     """Moments that part off ever earlier stretches. Thin data affords more of them."""
-    sources = [g.where(g.lengths > 1) for g in (history.orders, history.visits)]
+    sources = [g.where(g.lengths > 1) for g in (history.orders, history.sessions)]
     work = sum(int((g.lengths.astype(int) ** 2).sum()) + 100 * g.size for g in sources)
     folds = int(np.clip(_FOLD_BUDGET // max(work, 1), 1, _MAX_FOLDS))
     # Orders are the scarcer, so they set the stretch, unless views began too late
     # for it to leave any behind, or orders are too few to say anything.
-    orders, visits = (groups.at for groups in sources)
-    if len(visits):
-        orders = orders[orders >= visits[0]]
-    times = orders if len(orders) * 10 > len(visits) else visits
+    orders, sessions = (groups.at for groups in sources)
+    if len(sessions):
+        orders = orders[orders >= sessions[0]]
+    times = orders if len(orders) * 10 > len(sessions) else sessions
     if len(times) < _FEW <= len(sources[0]):
         times = sources[0].at
     stretch = min(int(len(times) * _HELD_OUT_SHARE), _MAX_CASES)

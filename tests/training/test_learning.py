@@ -42,7 +42,7 @@ def test_training_twice_gives_the_same_model(busy):
         busy.train()
         with closing(sqlite3.connect(busy.model_path)) as model:
             rows = model.execute("select * from neighbours").fetchall()
-        return rows, weights(busy, "basket"), weights(busy, "visit")
+        return rows, weights(busy, "basket"), weights(busy, "session")
 
     assert contents() == contents()
 
@@ -68,12 +68,12 @@ def test_the_blend_learns_what_this_shops_visitors_go_by(shop, follows_price):
     shop.upsert_products(
         Product(n, f"thing{n % 20}", price=p) for n, p in enumerate(prices)
     )
-    visits = []
+    sessions = []
     for first in chance.choices(range(400), k=1500):
         family = [n for n in range(first % 20, 400, 20) if n != first]
         wanted = [n for n in family if (prices[n] == prices[first]) == follows_price]
-        visits.append(f"{first} {chance.choice(wanted)}")
-    browse(shop, *visits)
+        sessions.append(f"{first} {chance.choice(wanted)}")
+    browse(shop, *sessions)
     assert shop.train().tuned_on["product"] > 300
     assert (weights(shop, "product")["price_gap"] < 0) == follows_price
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from shopplug.errors import InputError
-from shopplug.evaluation.backtest import folds, latest, relatedness, variety, verdict
+from shopplug.evaluation.backtest import folds, latest, relatedness, summary, variety
 from shopplug.evaluation.backtest.bench import LSH_PRODUCTS, Bench
 from shopplug.evaluation.backtest.latest import Split
 from shopplug.evaluation.backtest.sections import Backtest, Section
@@ -46,15 +46,15 @@ def backtest(
         if not bench.products:
             raise InputError("The shop has no products. Run `shopplug import FILE`.")
         themes = relatedness.read_themes(bench, theme) if theme else {}
-        orders, visits = (latest.split(bench, one) for one in ("orders", "visits"))
-        for source, one in (("orders", orders), ("visits", visits)):
+        orders, sessions = (latest.split(bench, one) for one in ("orders", "sessions"))
+        for source, one in (("orders", orders), ("sessions", sessions)):
             if one:
                 result.tasks += latest.tasks(bench, one)
             else:
                 result.left_out.append(f"Tests on {source} need {source} {_SEVERAL}.")
         if not quick:
             for sections, lack in _protocols(
-                bench, orders, visits, theme or "", themes
+                bench, orders, sessions, theme or "", themes
             ):
                 made = list(sections)
                 result.protocols += made
@@ -64,21 +64,21 @@ def backtest(
         result.left_out.append(
             f"The method lsh is slow past {LSH_PRODUCTS:,} products. Add it with --lsh."
         )
-    result.summary = verdict.summary(result.tasks)
+    result.summary = summary.summarise(result.tasks)
     return result
 
 
 def _protocols(
     bench: Bench,
     orders: Split | None,
-    visits: Split | None,
+    sessions: Split | None,
     column: str,
     themes: relatedness.Themes,
 ) -> Iterator[tuple[Iterable[Section], str]]:
     """Each protocol's sections, and what to say if there are none."""
     if orders:
         yield relatedness.co_purchased(bench, orders), ""
-    if trained := orders or visits:
+    if trained := orders or sessions:
         model = trained.model
     else:
         bench.say("Training")
@@ -89,17 +89,17 @@ def _protocols(
         "column whose values some products share.",
     )
     yield folds.five_fold(bench), "Five folds need ten orders with several products."
-    if visits:
-        yield variety.next_views(bench, visits), ""
+    if sessions:
+        yield variety.next_views(bench, sessions), ""
     yield (
-        variety.weight_sweep(bench, visits),
+        variety.weight_sweep(bench, sessions),
         "The weight sweep needs brands or categories.",
     )
     yield variety.reach(bench, model), ""
 
 
 def save(shop: Shop, result: Backtest) -> None:
-    """Leave the verdict and the tasks where the dashboard finds them."""
+    """Leave the summary and the tasks where the dashboard finds them."""
     tasks = [
         {
             "task": task.title,

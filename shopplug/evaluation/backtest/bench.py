@@ -12,8 +12,8 @@ from shopplug.history import SESSION_GAP
 from shopplug.model import TAGS
 from shopplug.ranking import Query
 from shopplug.ranking.cards import cards
-from shopplug.ranking.scene import Controls, Scene
-from shopplug.ranking.shelf import Shelf
+from shopplug.ranking.catalogue_index import CatalogueIndex
+from shopplug.ranking.snapshot import Controls, Snapshot
 from shopplug.recommendation import BASKET_METHODS, KINDS, PRODUCT_METHODS
 from shopplug.settings import HOUR, Settings
 from shopplug.shop import Shop
@@ -34,21 +34,21 @@ Panels = list[list[int]]
 class Model:
     """Panels as product numbers, with everything on sale and no merchandising."""
 
-    def __init__(self, scene: Scene, n: int) -> None:
-        self._scene, self._n = scene, n
+    def __init__(self, snapshot: Snapshot, n: int) -> None:
+        self._snapshot, self._n = snapshot, n
         self._made: dict[Query, list[int]] = {}
 
     def panel(
         self, method: str, seeds: Sequence[int], basket: bool, fill: bool
     ) -> list[int]:
-        """Outside a basket, the last seed is the page and the rest are the visit."""
-        shelf = self._scene.shelf
-        ids = tuple(shelf.ids[seed] for seed in seeds)
+        """Outside a basket, the last seed is the page and the rest are the session."""
+        index = self._snapshot.index
+        ids = tuple(index.ids[seed] for seed in seeds)
         query = Query(ids, (), True) if basket else Query(ids[-1:], ids[:-1])
         kind, name = (method, "blend") if method in KINDS else ("auto", method)
         query = query._replace(n=self._n, kind=kind, method=name, fill=fill)
         if query not in self._made:
-            shown = (shelf.number(c.product.id) for c in cards(self._scene, query))
+            shown = (index.number(c.product.id) for c in cards(self._snapshot, query))
             self._made[query] = [number for number in shown if number is not None]
         return self._made[query]
 
@@ -84,11 +84,11 @@ class Bench:
         self._paths = (folder / f"{number}.model" for number in count())
         with shop.store.read() as db, db.atomic():
             self.catalogue, self.history = data.load(db, shop.clock())
-            self.shelf = shelf = Shelf(shop.store).at(controls.revision(db))
+            self.index = index = CatalogueIndex(shop.store).at(controls.revision(db))
         # Today's stock and hand-picked links say nothing of the past.
-        listed = [shelf.number(one) == at for at, one in enumerate(shelf.ids)]
-        shelf.eligible, shelf.related = np.array(listed, bool), {}
-        self.products: list[int] = shelf.eligible.nonzero()[0].tolist()
+        listed = [index.number(one) == at for at, one in enumerate(index.ids)]
+        index.eligible, index.related = np.array(listed, bool), {}
+        self.products: list[int] = index.eligible.nonzero()[0].tolist()
         self.lsh = lsh or len(self.products) <= LSH_PRODUCTS
         left_out = ("hand_picked",) if self.lsh else ("hand_picked", "lsh")
         own = [name for name in PRODUCT_METHODS if name not in left_out]
@@ -121,7 +121,9 @@ class Bench:
         path = next(self._paths)
         trainer.publish(path, history, lsh=lsh)
         plain = Controls(0, settings, [], None)
-        return Model(Scene(plain, self.shelf, ModelFile(path), history.newest, {}), n)
+        return Model(
+            Snapshot(plain, self.index, ModelFile(path), history.newest, {}), n
+        )
 
 
 def blind_to(history: History, hidden: Groups) -> History:
@@ -137,5 +139,5 @@ def blind_to(history: History, hidden: Groups) -> History:
             keep[near] &= shared.toarray().ravel() < 2
         return sessions.where(keep)
 
-    visits, baskets = others(history.visits), others(history.baskets)
-    return replace(history, visits=visits, baskets=baskets)
+    sessions, baskets = others(history.sessions), others(history.baskets)
+    return replace(history, sessions=sessions, baskets=baskets)

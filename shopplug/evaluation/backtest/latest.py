@@ -15,7 +15,7 @@ from shopplug.training.cases import cases
 from shopplug.training.data import Groups
 
 HIDDEN_SHARE = 0.2
-#: Hidden orders or visits are dealt into this many runs, each giving so many cases.
+#: Hidden orders or sessions are dealt into this many runs, each giving so many cases.
 RUNS, _CASES_PER_RUN = 200, 10
 #: For each source and task of `cases`: a title, and what the panel had to contain.
 _TASKS = {
@@ -23,15 +23,15 @@ _TASKS = {
         "product": ("Bought with a product", "a given other product of the order"),
         "basket": ("Completing a basket", "the product taken out of the order"),
     },
-    "visits": {
+    "sessions": {
         "product": ("Viewed after a product", "the next product viewed"),
-        "visit": ("Viewed next in a visit", "the next product viewed"),
+        "session": ("Viewed next in a session", "the next product viewed"),
     },
 }
 
 
 class Split(NamedTuple):
-    #: `orders` or `visits`.
+    #: `orders` or `sessions`.
     source: str
     #: The latest of them that have two products or more.
     hidden: Groups
@@ -40,7 +40,7 @@ class Split(NamedTuple):
 
 
 def split(bench: Bench, source: str) -> Split | None:
-    """None without two such orders or visits at different times.
+    """None without two such orders or sessions at different times.
 
     Each source has a cut of its own, since years of orders may come with a week of
     views.

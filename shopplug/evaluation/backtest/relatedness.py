@@ -52,7 +52,7 @@ def read_themes(bench: Bench, column: str) -> Themes:
     """Each product's themes. Keywords are a list; any other value is one theme."""
     wanted, themes, known = column.strip().casefold(), Themes(), set[str]()
     for number in bench.products:
-        values = _columns(*bench.shelf.products([number]))
+        values = _columns(*bench.index.products([number]))
         known.update(values)
         text = values.get(wanted, "").casefold()
         parts = text.split(",") if wanted == "keywords" else [text]
@@ -77,7 +77,7 @@ def themed(
     bench: Bench, model: Model, column: str, themes: Themes
 ) -> Iterator[Section]:
     """Products of one theme; of those, the ones in its category, and the others."""
-    category = bench.shelf.tags[TAGS.index("category")].tolist()
+    category = bench.index.tags[TAGS.index("category")].tolist()
     members: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
     for number, own in themes.items():
         for theme in own:

@@ -51,7 +51,7 @@ class Section:
     columns: dict[str, Column]
     #: What the rows are.
     rows_are: str = "Method"
-    #: Where cases share orders or visits, how many independent lots they make.
+    #: Where cases share orders or sessions, how many independent lots they make.
     independent: int | None = None
 
     @property
@@ -69,9 +69,9 @@ class Section:
 
 @dataclass
 class Backtest:
-    #: The verdict, in a merchant's words.
+    #: The summary, in a merchant's words.
     summary: str = ""
-    #: Predictions of the latest history from the rest. The verdict rests on these.
+    #: Predictions of the latest history from the rest. The summary rests on these.
     tasks: list[Section] = field(default_factory=list)
     #: The papers' protocols, coverage and novelty.
     protocols: list[Section] = field(default_factory=list)
@@ -81,7 +81,7 @@ class Backtest:
 
 
 def hit_rates(results: Mapping[str, Found], clusters: ArrayLike) -> Column:
-    """For cases that share orders or visits. Best first."""
+    """For cases that share orders or sessions. Best first."""
     test = partial(measures.clustered_test, clusters=clusters)
     return _column(results, measures.recall, test, CLEAR, clusters)
 

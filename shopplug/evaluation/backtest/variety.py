@@ -28,12 +28,12 @@ _PLURALS = ("Brands", "Categories", "Subcategories")
 class Steps:
     """Views that others followed, each with the next few."""
 
-    def __init__(self, visits: Groups) -> None:
+    def __init__(self, sessions: Groups) -> None:
         chance, drawn = random.Random(0), []
-        for cluster, run in enumerate(runs(visits)):
+        for cluster, run in enumerate(runs(sessions)):
             steps = [
                 (cluster, seen[at : at + 1], seen[at + 1 : at + 1 + max(WINDOWS)])
-                for seen in (run[visit] for visit in range(len(run)))
+                for seen in (run[session] for session in range(len(run)))
                 for at in range(len(seen) - 1)
             ]
             drawn += chance.sample(steps, min(len(steps), _STEPS_PER_RUN))
@@ -48,24 +48,24 @@ class Steps:
         return columns
 
 
-def next_views(bench: Bench, visits: Split) -> Iterator[Section]:
+def next_views(bench: Bench, sessions: Split) -> Iterator[Section]:
     bench.say("Measuring: next views")
-    steps = Steps(visits.hidden)
-    if panels := visits.model.panels(bench.page_methods, steps.pages):
+    steps = Steps(sessions.hidden)
+    if panels := sessions.model.panels(bench.page_methods, steps.pages):
         note = (
             "How often a page's panel had one of the next 1, 2 or 3 products viewed, "
-            "in the latest visits, which training did not see."
+            "in the latest sessions, which training did not see."
         )
         yield Section("Next views", note, len(steps.pages), steps.hits(panels))
 
 
-def weight_sweep(bench: Bench, visits: Split | None) -> Iterator[Section]:
-    tags = bench.shelf.tags
+def weight_sweep(bench: Bench, sessions: Split | None) -> Iterator[Section]:
+    tags = bench.index.tags
     used = [at for at, row in enumerate(tags) if len(np.unique(row[row > 0])) > 1]
     if not used:
         return
     pages = [[page] for page in some(bench.products)]
-    steps = Steps(visits.hidden) if visits else None
+    steps = Steps(sessions.hidden) if sessions else None
     columns: dict[str, Column] = defaultdict(dict)
     followed = {}
     for weights in _SCENARIOS:
@@ -99,7 +99,7 @@ def reach(bench: Bench, model: Model) -> Iterator[Section]:
     bench.say("Measuring: coverage and novelty")
     pages, history = some(bench.products), bench.history
     panels = model.panels(bench.page_methods, [[page] for page in pages])
-    groups = (history.orders, history.visits)
+    groups = (history.orders, history.sessions)
     counts, total = sum(g.matrix.getnnz(0) for g in groups), sum(map(len, groups))
     columns: dict[str, Column] = defaultdict(dict)
     shown = {n: len({card for top in own for card in top}) for n, own in panels.items()}

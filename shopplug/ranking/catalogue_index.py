@@ -17,7 +17,7 @@ _BUDGET = 8_000_000
 _MAX_OTHER_IDS = 20_000
 
 
-class Shelf:
+class CatalogueIndex:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.revision = -1
@@ -36,15 +36,15 @@ class Shelf:
         #: Rises each time the products at hand are let go.
         self.clearances = 0
 
-    def at(self, revision: int) -> Shelf:
-        """A later shelf. Only what changed is read; this one stays as it is."""
-        shelf = copy(self)
-        shelf.revision, shelf._other_ids = revision, {}
+    def at(self, revision: int) -> CatalogueIndex:
+        """A later index. Only what changed is read; this one stays as it is."""
+        index = copy(self)
+        index.revision, index._other_ids = revision, {}
         for name in ("ids", "related", "_numbers", "_products"):
-            setattr(shelf, name, copy(getattr(self, name)))
+            setattr(index, name, copy(getattr(self, name)))
         for changed in catalogue.listings(self.store.db, self.revision):
-            shelf._take(changed)
-        return shelf
+            index._take(changed)
+        return index
 
     def _take(self, changed: list[catalogue.Listing]) -> None:
         numbers, ids, listed, eligible, added_at, price, *tags, related = zip(
@@ -90,7 +90,7 @@ class Shelf:
         number = self._other_ids.get(some_id, -1)
         if number == -1:
             found = catalogue.resolve(self.store.db, some_id)
-            # A product added this very moment is not on this shelf yet.
+            # A product added this very moment is not on this index yet.
             number = found[0] if found and found[0] < len(self.ids) else None
             if len(self._other_ids) > _MAX_OTHER_IDS:
                 self._other_ids.clear()

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from shopplug.experiment import Experiment
 from shopplug.model import Mask
 from shopplug.phrases import phrases
+from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.merchandising import KeywordMatches, Merchandising
-from shopplug.ranking.shelf import Shelf
 from shopplug.recommendation import Recommendation
 from shopplug.rules import Rule
 from shopplug.settings import Settings
@@ -32,13 +32,13 @@ class Controls(NamedTuple):
         return "lsh" in (self.settings.method, self.settings.basket_method, *arms)
 
 
-class Scene:
+class Snapshot:
     """Replaced as a whole when anything changes, which also drops its caches."""
 
     def __init__(
         self,
         controls: Controls,
-        shelf: Shelf,
+        index: CatalogueIndex,
         model: ModelFile | None,
         now: float,
         keywords: KeywordMatches,
@@ -46,11 +46,11 @@ class Scene:
         self.controls = controls
         self.settings = controls.settings
         self.made_at = now
-        self.shelf = shelf
+        self.index = index
         self.model = model
         self.words = phrases(self.settings.locale, self.settings.phrases)
         active = [rule for rule in controls.rules if rule.is_active(now)]
-        self.merchandising = Merchandising(active, shelf, keywords)
+        self.merchandising = Merchandising(active, index, keywords)
         moments = (at for rule in controls.rules for at in (rule.starts, rule.ends))
         #: When a rule next starts or ends.
         self.until = min((at for at in moments if at and at > now), default=math.inf)
@@ -69,7 +69,7 @@ class Scene:
 class Ask:
     """A query in the model's terms: what a method is given."""
 
-    scene: Scene
+    snapshot: Snapshot
     #: The product being viewed, or the basket, as numbers.
     seeds: list[int]
     #: What the visitor saw before, oldest first.

@@ -1,4 +1,4 @@
-"""The methods of the two papers.
+"""Methods by text, by associations, and by one after the other, as in two papers.
 
 Kaminskas, Bridge, Foping and Roche: "Product-Seeded and Basket-Seeded
 Recommendations for Small-Scale Retailers". Belevselis and Tjortjis: "Promoting
@@ -23,7 +23,7 @@ from shopplug.model import (
 )
 from shopplug.ranking import lists, search
 from shopplug.ranking.reasons import together
-from shopplug.ranking.scene import Ask, Candidate, Method, Why, because
+from shopplug.ranking.snapshot import Ask, Candidate, Method, Why, because
 
 _SEARCHED = 200
 
@@ -37,7 +37,7 @@ def text(ask: Ask, tagged: bool = False) -> Iterator[Candidate]:
     """Equation 1: the cosine of name, keywords and description."""
     for seed in ask.seeds:
         numbers, scores = search.cosines(
-            ask.scene, seed, tagged=tagged, most=_SEARCHED + ask.n
+            ask.snapshot, seed, tagged=tagged, most=_SEARCHED + ask.n
         )
         yield from zip(
             numbers.tolist(), scores.tolist(), repeat(because("similar", seed))
@@ -47,9 +47,9 @@ def text(ask: Ask, tagged: bool = False) -> Iterator[Candidate]:
 def associations(ask: Ask) -> Iterator[Candidate]:
     """Equation 2: the share of the seed's sessions that have the other product."""
     if (
-        (model := ask.scene.model)
+        (model := ask.snapshot.model)
         and ask.seeds
-        and ask.scene.knows(seed := ask.seeds[0])
+        and ask.snapshot.knows(seed := ask.seeds[0])
     ):
         viewing = model.about["associations_from"] == "views"
         (row,) = model.neighbours([seed])
@@ -74,9 +74,9 @@ def weighted(ask: Ask) -> Iterator[Candidate]:
 
 def lsh(ask: Ask) -> Iterator[Candidate]:
     """The same cosine, among the candidates of an LSH Forest."""
-    model = ask.scene.model
+    model = ask.snapshot.model
     # If a setting or an experiment chose it, the next training builds the index.
-    if model and not model.about["lsh"] and not ask.scene.controls.uses_lsh:
+    if model and not model.about["lsh"] and not ask.snapshot.controls.uses_lsh:
         raise InputError(
             "There is no LSH index. Use `shopplug train --lsh` or train(lsh=True)."
         )
@@ -84,7 +84,7 @@ def lsh(ask: Ask) -> Iterator[Candidate]:
         model
         and model.about["lsh"]
         and ask.seeds
-        and ask.scene.knows(seed := ask.seeds[0])
+        and ask.snapshot.knows(seed := ask.seeds[0])
     ):
         (row,) = model.read("lsh", [seed], 2)
         yield from _by_score(row[:, 0], row[:, 1], because("similar", seed))
@@ -129,7 +129,7 @@ def basket_associations(ask: Ask) -> Iterator[Candidate]:
     Rules are filed under the first product of their antecedent, so a large basket
     costs a look-up for each product and not one for each subset.
     """
-    if (model := ask.scene.model) is None or not ask.seeds:
+    if (model := ask.snapshot.model) is None or not ask.seeds:
         return
     rules = np.concatenate(model.read("associations", ask.seeds, MAX_ANTECEDENT + 3))
     antecedents = rules[:, :MAX_ANTECEDENT]

@@ -9,17 +9,17 @@ BASELINES = {
     "popularity": "the most popular products",
     "same_category": "the same category",
 }
-#: With fewer hidden orders or visits than this, no test is believed.
+#: With fewer hidden orders or sessions than this, no test is believed.
 ENOUGH = 30
 
 
-def summary(tasks: Sequence[Section]) -> str:
+def summarise(tasks: Sequence[Section]) -> str:
     judged = [task for task in tasks if (task.independent or 0) >= ENOUGH]
     if not judged:
         most = max((task.independent or 0 for task in tasks), default=0)
         return (
             "There is too little history to tell which method is best. That takes "
-            f"at least {ENOUGH} recent orders or visits with two or more products, "
+            f"at least {ENOUGH} recent orders or sessions with two or more products, "
             f"and some earlier ones to learn from; this shop has {most}."
         )
     won = [task for task in judged if _beats_baselines(task)]
