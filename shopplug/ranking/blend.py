@@ -9,7 +9,8 @@ from shopplug.model import AFFINITY, BOUGHT, MAX_SEEDS, NUMBER, TEXT, Floats
 from shopplug.model.diversity import spread
 from shopplug.model.features import CANDIDATES, candidates, features
 from shopplug.ranking import reasons, search
-from shopplug.ranking.snapshot import Ask, Candidate, Snapshot, because
+from shopplug.ranking.context import Candidate, Context, because
+from shopplug.ranking.snapshot import Snapshot
 from shopplug.store.model_file import ModelFile
 
 #: The most untrained products of one basket whose text is looked up.
@@ -18,9 +19,13 @@ _MAX_SEARCHES = 3
 _SISTER = 0.5
 
 
-def blend(ask: Ask) -> Iterator[Candidate]:
-    snapshot = ask.snapshot
-    seeds = (ask.earlier + ask.seeds if ask.kind == "auto" else ask.seeds)[-MAX_SEEDS:]
+def blend(context: Context) -> Iterator[Candidate]:
+    snapshot = context.snapshot
+    seeds = (
+        context.earlier + context.seeds
+        if context.query.kind == "auto"
+        else context.seeds
+    )[-MAX_SEEDS:]
     if not seeds:
         return
     untrained = (
@@ -31,7 +36,7 @@ def blend(ask: Ask) -> Iterator[Candidate]:
     why = because("similar", seeds[-1])
     yield from ((n, 100 * alike, why) for n, alike in untrained if alike >= _SISTER)
     if snapshot.model:
-        yield from _scored(ask, snapshot.model, seeds)
+        yield from _scored(context, snapshot.model, seeds)
     yield from ((n, alike, why) for n, alike in untrained if alike >= _SISTER / 2)
 
 
@@ -66,18 +71,20 @@ def neighbours(
     return kept, stand_ins, rows
 
 
-def _scored(ask: Ask, model: ModelFile, seeds: list[int]) -> Iterator[Candidate]:
-    seeds, stand_ins, rows = neighbours(ask.snapshot, model, seeds)
+def _scored(
+    context: Context, model: ModelFile, seeds: list[int]
+) -> Iterator[Candidate]:
+    seeds, stand_ins, rows = neighbours(context.snapshot, model, seeds)
     if not seeds:
         return iter(())
-    if ask.kind != "auto":
-        task, purpose = "basket", ask.kind
-    elif ask.basket:
+    if context.query.kind != "auto":
+        task, purpose = "basket", context.query.kind
+    elif context.query.basket:
         task = purpose = "basket"
     else:
         task = purpose = "session" if len(seeds) > 1 else "product"
-    most = max(CANDIDATES, ask.n + len(ask.left_out))
-    found = candidates(model.facts, task, seeds, rows, ask.allowed, most)
+    most = max(CANDIDATES, context.query.n + len(context.left_out))
+    found = candidates(model.facts, task, seeds, rows, context.rules.allowed, most)
     scores = model.arrays[purpose].dot(features(model.facts, task, stand_ins, found))
     order = (-scores).argsort(kind="stable")
     numbers = found.numbers.take(order).tolist()
@@ -85,10 +92,10 @@ def _scored(ask: Ask, model: ModelFile, seeds: list[int]) -> Iterator[Candidate]
 
     def why(number: int) -> tuple[str, int | None]:
         at = order[numbers.index(number)]
-        return reasons.strongest(ask, number, seeds, evidence[:, at].tolist())
+        return reasons.strongest(context, number, seeds, evidence[:, at].tolist())
 
     ranked = zip(numbers, scores.take(order).tolist(), repeat(why))
-    diversity = ask.snapshot.settings.diversity
+    diversity = context.snapshot.settings.diversity
     if diversity is None:
         if learnt := model.about["copy_penalty"].get(purpose):
             return spread(ranked, [(model.facts.copies, learnt)])

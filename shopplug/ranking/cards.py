@@ -13,11 +13,12 @@ from shopplug.product import Product
 from shopplug.ranking import lists, text_and_associations
 from shopplug.ranking.blend import blend
 from shopplug.ranking.catalogue_index import CatalogueIndex
+from shopplug.ranking.context import Candidate, Context, Method, because, context_of
 from shopplug.ranking.merchandising import PanelRules
 from shopplug.ranking.query import Query
-from shopplug.ranking.snapshot import Ask, Candidate, Method, Snapshot, because
+from shopplug.ranking.snapshot import Snapshot
 from shopplug.recommendation import Recommendation
-from shopplug.values import as_amount, as_id
+from shopplug.values import as_amount
 
 _KINDS: dict[str, Method] = {
     "similar": blend,
@@ -32,7 +33,7 @@ _METHODS: dict[str, Method] = {
     "blend": blend,
     "popularity": lists.popularity,
     "same_category": lists.same_category,
-    "hand_picked": lambda ask: (),
+    "hand_picked": lambda context: (),
     **text_and_associations.FOR_PRODUCTS,
     **text_and_associations.FOR_BASKETS,
 }
@@ -42,54 +43,18 @@ _NUDGE = 4
 _PINNED, _FREE_SHIPPING = because("pinned"), because("free_shipping")
 
 
-def numbers_of(index: CatalogueIndex, ids: Iterable[Any]) -> list[int]:
-    """The known products among some ids or lines, each at its last mention."""
-    found: dict[int, None] = {}
-    for one in ids:
-        if not isinstance(one, Line):
-            number = index.number(one if type(one) is str else as_id(one))
-        elif (number := index.number(one.product_id)) is None and one.variant:
-            number = index.number(one.variant)
-        if number is not None:
-            found.pop(number, None)
-            found[number] = None
-    return list(found)
-
-
-def prepare(snapshot: Snapshot, query: Query) -> tuple[Ask, PanelRules]:
-    index = snapshot.index
-    seeds = numbers_of(index, query.seeds)
-    left_out, earlier = set(seeds), []
-    if query.viewed:
-        earlier = [n for n in numbers_of(index, query.viewed) if n not in left_out]
-    if query.exclude:
-        left_out.update(numbers_of(index, query.exclude))
-    pinnable = query.kind in ("auto", "bought_together")
-    rules = snapshot.merchandising.for_panel(seeds, query.placement, pinnable)
-    ask = Ask(
-        snapshot,
-        seeds,
-        earlier,
-        query.basket,
-        query.n,
-        query.kind,
-        rules.allowed,
-        left_out,
-    )
-    return ask, rules
-
-
 def cards(snapshot: Snapshot, query: Query) -> list[Recommendation]:
-    ask, rules = prepare(snapshot, query)
-    found = _eligible(ask, _candidates(ask, query))
+    context = context_of(snapshot, query)
+    rules = context.rules
+    found = _eligible(context, _candidates(context))
     gap = (
-        _shipping_gap(ask, query)
+        _shipping_gap(context, query)
         if query.basket and snapshot.settings.free_shipping
         else 0
     )
     if rules.boosts or gap > 0:
-        found = _boosted(ask, found, rules, gap)
-    pins = _pins(ask, rules) if rules.pins else {}
+        found = _boosted(context, found, rules, gap)
+    pins = _pins(context, rules) if rules.pins else {}
     if pins:
         pinned = [(number, math.inf, _PINNED) for number in pins]
         found = chain(pinned, (one for one in found if one[0] not in pins))
@@ -120,24 +85,30 @@ def cards(snapshot: Snapshot, query: Query) -> list[Recommendation]:
     return panel
 
 
-def _candidates(ask: Ask, query: Query) -> Iterable[Candidate]:
-    settings = ask.snapshot.settings
-    name = query.method or (settings.basket_method if ask.basket else settings.method)
-    if ask.kind != "auto" and name != "hand_picked":
-        method = _KINDS[ask.kind]
-    elif ask.basket and name in text_and_associations.FOR_PRODUCTS:
+def _candidates(context: Context) -> Iterable[Candidate]:
+    query, settings = context.query, context.snapshot.settings
+    name = query.method or (
+        settings.basket_method if context.query.basket else settings.method
+    )
+    if context.query.kind != "auto" and name != "hand_picked":
+        method = _KINDS[context.query.kind]
+    elif context.query.basket and name in text_and_associations.FOR_PRODUCTS:
         method = text_and_associations.aggregated(_METHODS[name])
     else:
         method = _METHODS[name]
-    if not query.fill or name == "hand_picked" or ask.kind == "recently_viewed":
-        return method(ask)
-    return chain(method(ask), lists.filling(ask))
+    if (
+        not query.fill
+        or name == "hand_picked"
+        or context.query.kind == "recently_viewed"
+    ):
+        return method(context)
+    return chain(method(context), lists.filling(context))
 
 
-def _eligible(ask: Ask, found: Iterable[Candidate]) -> Iterator[Candidate]:
-    seen, allowed = set(ask.left_out), ask.allowed.item
+def _eligible(context: Context, found: Iterable[Candidate]) -> Iterator[Candidate]:
+    seen, allowed = set(context.left_out), context.rules.allowed.item
     # What the visitor has just looked at is shown only if nothing else is left.
-    put_off = set(ask.earlier) if ask.kind == "auto" else ()
+    put_off = set(context.earlier) if context.query.kind == "auto" else ()
     late = []
     for candidate in found:
         number = candidate[0]
@@ -150,12 +121,16 @@ def _eligible(ask: Ask, found: Iterable[Candidate]) -> Iterator[Candidate]:
     yield from late
 
 
-def _pins(ask: Ask, rules: PanelRules) -> dict[int, Product]:
+def _pins(context: Context, rules: PanelRules) -> dict[int, Product]:
     """Pinned products that may be shown, each as its card should show it."""
-    index, pins = ask.snapshot.index, dict[int, Product]()
+    index, pins = context.snapshot.index, dict[int, Product]()
     for pinned_id in rules.pins:
         number = index.number(pinned_id)
-        if number is None or number in ask.left_out or not ask.allowed[number]:
+        if (
+            number is None
+            or number in context.left_out
+            or not context.rules.allowed[number]
+        ):
             continue
         (product,) = index.products([number])
         if variant := product.variant(pinned_id):
@@ -169,19 +144,21 @@ def _pins(ask: Ask, rules: PanelRules) -> dict[int, Product]:
                 cart_id=variant.cart_id or variant.id,
             )
         pins.setdefault(number, product)
-        if len(pins) == ask.n:
+        if len(pins) == context.query.n:
             break
     return pins
 
 
-def _shipping_gap(ask: Ask, query: Query) -> float:
+def _shipping_gap(context: Context, query: Query) -> float:
     total = as_amount(query.total, "A basket's total")
     if total is None:
         lines = [s if isinstance(s, Line) else Line(s) for s in query.seeds]
         total = as_amount(
-            sum(_unit_price(ask.snapshot.index, x) * x.quantity for x in lines)
+            sum(_unit_price(context.snapshot.index, x) * x.quantity for x in lines)
         )
-    return float((ask.snapshot.settings.free_shipping or 0) - total) if total else 0.0
+    return (
+        float((context.snapshot.settings.free_shipping or 0) - total) if total else 0.0
+    )
 
 
 def _unit_price(index: CatalogueIndex, line: Line) -> Any:
@@ -192,10 +169,10 @@ def _unit_price(index: CatalogueIndex, line: Line) -> Any:
 
 
 def _boosted(
-    ask: Ask, found: Iterator[Candidate], rules: PanelRules, gap: float
+    context: Context, found: Iterator[Candidate], rules: PanelRules, gap: float
 ) -> Iterator[Candidate]:
     """A boost of 10 moves a product from place 30 to place 3, under any method."""
-    depth = ask.n + (_BOOST_DEPTH if rules.boosts else _NUDGE_DEPTH)
+    depth = context.query.n + (_BOOST_DEPTH if rules.boosts else _NUDGE_DEPTH)
     first = list(islice(found, depth))
     numbers = [one[0] for one in first]
     places = [float(place) for place in range(1, len(first) + 1)]
@@ -204,9 +181,9 @@ def _boosted(
             places[at] /= times
     if gap > 0:
         # Enough to close the gap, without being a second big purchase.
-        most = 2 * gap + float(ask.snapshot.settings.free_shipping or 0) / 10
+        most = 2 * gap + float(context.snapshot.settings.free_shipping or 0) / 10
         for at, price in enumerate(
-            ask.snapshot.index.price[numbers[:_NUDGE_DEPTH]].tolist()
+            context.snapshot.index.price[numbers[:_NUDGE_DEPTH]].tolist()
         ):
             if gap - 1e-9 <= price <= most:
                 places[at] /= _NUDGE

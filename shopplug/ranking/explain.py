@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from shopplug.model import BOUGHT, MAX_SEEDS, NUMBER, TAGS, TEXT
 from shopplug.ranking.blend import neighbours
-from shopplug.ranking.cards import cards, prepare
+from shopplug.ranking.cards import cards
+from shopplug.ranking.context import Context, context_of
 from shopplug.ranking.query import Query
-from shopplug.ranking.snapshot import Ask, Snapshot
+from shopplug.ranking.snapshot import Snapshot
 from shopplug.recommendation import Recommendation
 
 _LOOKED_AT = 200
@@ -20,11 +21,11 @@ class Explanation(NamedTuple):
 
 
 def explain(snapshot: Snapshot, query: Query) -> list[Explanation]:
-    ask, _ = prepare(snapshot, query)
+    context = context_of(snapshot, query)
     explained = []
     for card in cards(snapshot, query):
         number = snapshot.index.number(card.product.id)
-        evidence = [] if number is None else list(_evidence(ask, number))
+        evidence = [] if number is None else list(_evidence(context, number))
         if card.source == "pinned":
             evidence.insert(0, "Pinned by a rule or a hand-picked link.")
         explained.append(Explanation(card, evidence or ["It fills the panel."]))
@@ -32,16 +33,17 @@ def explain(snapshot: Snapshot, query: Query) -> list[Explanation]:
 
 
 def why_not(snapshot: Snapshot, absent: str, query: Query) -> str:
-    ask, rules = prepare(snapshot, query)
+    context = context_of(snapshot, query)
+    rules = context.rules
     number = snapshot.index.number(absent)
     if number is None:
         return f"There is no product {absent}."
     (product,) = snapshot.index.products([number])
     name = product.name or product.id
-    if number in ask.seeds:
-        where = "in the basket" if ask.basket else "the product being viewed"
+    if number in context.seeds:
+        where = "in the basket" if context.query.basket else "the product being viewed"
         return f"{name} is {where}."
-    if number in ask.left_out:
+    if number in context.left_out:
         return f"The request asked to leave out {name}."
     if not snapshot.index.eligible[number]:
         return f"{name} is {'hidden' if product.hidden else 'sold out or unpublished'}."
@@ -51,7 +53,7 @@ def why_not(snapshot: Snapshot, absent: str, query: Query) -> str:
     shown = [card.product.id for card in cards(snapshot, query)]
     if product.id in shown:
         return f"{name} is in the panel, in place {shown.index(product.id) + 1}."
-    if number in ask.earlier:
+    if number in context.earlier:
         return f"The visitor has just looked at {name}."
     longer = query._replace(n=max(_LOOKED_AT, query.n), fill=False)
     ranked = [card.product.id for card in cards(snapshot, longer)]
@@ -66,12 +68,12 @@ def why_not(snapshot: Snapshot, absent: str, query: Query) -> str:
         cause = f"Too little ties {name} to this panel's products."
     if any(times < 1 and buried[number] for buried, times in rules.boosts):
         cause += " A rule buries it."
-    return " ".join([cause, *_evidence(ask, number)])
+    return " ".join([cause, *_evidence(context, number)])
 
 
-def _evidence(ask: Ask, number: int) -> Iterator[str]:
-    snapshot, model = ask.snapshot, ask.snapshot.model
-    seeds = (ask.earlier + ask.seeds)[-MAX_SEEDS:]
+def _evidence(context: Context, number: int) -> Iterator[str]:
+    snapshot, model = context.snapshot, context.snapshot.model
+    seeds = (context.earlier + context.seeds)[-MAX_SEEDS:]
     products = dict(zip(seeds, snapshot.index.products(seeds), strict=True))
     if model and seeds:
         seeds, _, rows = neighbours(snapshot, model, seeds)

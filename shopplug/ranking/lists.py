@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from shopplug.model import TAGS, Ints, Mask
-from shopplug.ranking.snapshot import Ask, Candidate, Snapshot, Why, because
+from shopplug.ranking.context import Candidate, Context, Why, because
+from shopplug.ranking.snapshot import Snapshot
 from shopplug.settings import DAY
 
 #: "Popular" and "bestseller" are said only of this top share of the catalogue.
@@ -37,20 +38,26 @@ def is_top(snapshot: Snapshot, number: int, measure: str = "interest") -> bool:
 
 
 def _best_first(
-    ask: Ask, measure: str, why: Why, among: Mask | None = None, zeros: bool = False
+    context: Context,
+    measure: str,
+    why: Why,
+    among: Mask | None = None,
+    zeros: bool = False,
 ) -> Iterator[Candidate]:
-    order, values, _ = _measure(ask.snapshot, measure)
+    order, values, _ = _measure(context.snapshot, measure)
     ranked = int(np.count_nonzero(values))
     stretches = [order[:ranked]]
     if zeros and ranked < len(order):
         # Each page starts elsewhere among the unranked, so that all get shown.
-        turn = ranked + (sum(ask.seeds) + bool(ask.seeds)) % (len(order) - ranked)
+        turn = ranked + (sum(context.seeds) + bool(context.seeds)) % (
+            len(order) - ranked
+        )
         stretches += [order[turn:], order[ranked:turn]]
     for stretch in stretches:
         start, size = 0, 256
         while start < len(stretch):
             numbers = stretch[start : start + size]
-            numbers = numbers[ask.allowed.take(numbers)]
+            numbers = numbers[context.rules.allowed.take(numbers)]
             if among is not None:
                 numbers = numbers[among.take(numbers)]
             for at in range(0, len(numbers), 32):
@@ -66,50 +73,54 @@ def _said_of_top(snapshot: Snapshot, measure: str, source: str) -> Why:
     )
 
 
-def popularity(ask: Ask) -> Iterator[Candidate]:
+def popularity(context: Context) -> Iterator[Candidate]:
     """Kaminskas et al.: the most viewed, or without views the most ordered."""
-    return _best_first(ask, "views", _said_of_top(ask.snapshot, "views", "popular"))
-
-
-def bestsellers(ask: Ask) -> Iterator[Candidate]:
-    return _best_first(ask, "sales", _said_of_top(ask.snapshot, "sales", "bestseller"))
-
-
-def trending(ask: Ask) -> Iterator[Candidate]:
-    return _best_first(ask, "rise", because("trending"))
-
-
-def new(ask: Ask) -> Iterator[Candidate]:
-    added_at = ask.snapshot.index.added_at
-    # What came with the first import is not new, however recent that was.
-    since = max(added_at.min(initial=np.inf) + 600, ask.snapshot.made_at - _NEW_FOR)
     return _best_first(
-        ask,
+        context, "views", _said_of_top(context.snapshot, "views", "popular")
+    )
+
+
+def bestsellers(context: Context) -> Iterator[Candidate]:
+    return _best_first(
+        context, "sales", _said_of_top(context.snapshot, "sales", "bestseller")
+    )
+
+
+def trending(context: Context) -> Iterator[Candidate]:
+    return _best_first(context, "rise", because("trending"))
+
+
+def new(context: Context) -> Iterator[Candidate]:
+    added_at = context.snapshot.index.added_at
+    # What came with the first import is not new, however recent that was.
+    since = max(added_at.min(initial=np.inf) + 600, context.snapshot.made_at - _NEW_FOR)
+    return _best_first(
+        context,
         "added_at",
         lambda number: ("new" if added_at[number] > since else "catalogue", None),
     )
 
 
-def recently_viewed(ask: Ask) -> Iterator[Candidate]:
+def recently_viewed(context: Context) -> Iterator[Candidate]:
     why = because("recently_viewed")
-    return ((number, 1 / at, why) for at, number in enumerate(ask.earlier[::-1], 1))
+    return ((number, 1 / at, why) for at, number in enumerate(context.earlier[::-1], 1))
 
 
-def _sharing(ask: Ask, tag: str, source: str) -> Iterator[Candidate]:
-    codes = ask.snapshot.index.tags[TAGS.index(tag)]
-    if own := [code for code in codes[ask.seeds].tolist() if code]:
+def _sharing(context: Context, tag: str, source: str) -> Iterator[Candidate]:
+    codes = context.snapshot.index.tags[TAGS.index(tag)]
+    if own := [code for code in codes[context.seeds].tolist() if code]:
         among = codes == own[0] if len(own) == 1 else np.isin(codes, own)
-        yield from _best_first(ask, "interest", because(source), among, zeros=True)
+        yield from _best_first(context, "interest", because(source), among, zeros=True)
 
 
-def same_category(ask: Ask) -> Iterator[Candidate]:
-    yield from _sharing(ask, "subcategory", "same_category")
-    yield from _sharing(ask, "category", "same_category")
+def same_category(context: Context) -> Iterator[Candidate]:
+    yield from _sharing(context, "subcategory", "same_category")
+    yield from _sharing(context, "category", "same_category")
 
 
-def filling(ask: Ask) -> Iterator[Candidate]:
+def filling(context: Context) -> Iterator[Candidate]:
     """Every allowed product, the most sensible first, so that a panel is full."""
-    yield from same_category(ask)
-    yield from _sharing(ask, "brand", "same_brand")
-    why = _said_of_top(ask.snapshot, "interest", "popular")
-    yield from _best_first(ask, "interest", why, zeros=True)
+    yield from same_category(context)
+    yield from _sharing(context, "brand", "same_brand")
+    why = _said_of_top(context.snapshot, "interest", "popular")
+    yield from _best_first(context, "interest", why, zeros=True)

@@ -2,7 +2,7 @@
 
 from shopplug.model import TAGS
 from shopplug.ranking import lists
-from shopplug.ranking.snapshot import Ask
+from shopplug.ranking.context import Context
 
 #: "Often" is said from this many orders or sessions on.
 OFTEN = 3
@@ -15,26 +15,28 @@ def together(verb: str, times: float) -> str:
 
 
 def strongest(
-    ask: Ask, number: int, seeds: list[int], evidence: list[list[float]]
+    context: Context, number: int, seeds: list[int], evidence: list[list[float]]
 ) -> tuple[str, int | None]:
     """`evidence` has, by seed, the orders and the sessions in common and the cosine."""
     orders, sessions, cosines = evidence
     bought, viewed, cosine = max(orders), max(sessions), max(cosines)
-    substitute = ask.kind in ("similar", "replacement")
+    substitute = context.query.kind in ("similar", "replacement")
     if not (substitute and cosine >= _SOMEWHAT_ALIKE):
         if bought >= OFTEN and not substitute:
             return "bought_together", seeds[orders.index(bought)]
         if viewed >= OFTEN:
             return "viewed_together", seeds[sessions.index(viewed)]
-        if bought and not substitute and (cosine < _ALIKE or ask.basket):
+        if bought and not substitute and (cosine < _ALIKE or context.query.basket):
             return "bought_with", seeds[orders.index(bought)]
         if viewed and cosine < _ALIKE:
             return "viewed_with", seeds[sessions.index(viewed)]
     if cosine >= _SOMEWHAT_ALIKE:
         return "similar", seeds[cosines.index(cosine)]
-    tags = ask.snapshot.index.tags
+    tags = context.snapshot.index.tags
     for name in ("category", "subcategory", "brand"):
         codes = tags[TAGS.index(name)]
-        if (code := codes[number]) and any(codes[seed] == code for seed in ask.seeds):
+        if (code := codes[number]) and any(
+            codes[seed] == code for seed in context.seeds
+        ):
             return "same_brand" if name == "brand" else "same_category", None
-    return "popular" if lists.is_top(ask.snapshot, number) else "catalogue", None
+    return "popular" if lists.is_top(context.snapshot, number) else "catalogue", None

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from shopplug.experiment import Experiment
-from shopplug.model import Mask
 from shopplug.phrases import phrases
 from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.merchandising import KeywordMatches, Merchandising
@@ -63,34 +60,3 @@ class Snapshot:
     def knows(self, number: int) -> bool:
         """Whether the product was there at the last training."""
         return self.model is not None and number < self.model.facts.size
-
-
-@dataclass(slots=True)
-class Ask:
-    """A query in the model's terms: what a method is given."""
-
-    snapshot: Snapshot
-    #: The product being viewed, or the basket, as numbers.
-    seeds: list[int]
-    #: What the visitor saw before, oldest first.
-    earlier: list[int]
-    basket: bool
-    n: int
-    kind: str
-    #: Products that stock and merchandising let in.
-    allowed: Mask
-    #: The seeds, and what else this one panel must leave out.
-    left_out: set[int] = field(default_factory=set)
-
-
-#: Gives a candidate's source, and the seed that the reason speaks of, if any.
-#: It is called only for the few candidates that become cards.
-Why = Callable[[int], tuple[str, int | None]]
-#: A product's number, its score and why.
-Candidate = tuple[int, float, Why]
-#: Candidates, best first. They need not be allowed or distinct.
-Method = Callable[[Ask], Iterable[Candidate]]
-
-
-def because(source: str, seed: int | None = None) -> Why:
-    return lambda _: (source, seed)

@@ -22,8 +22,8 @@ from shopplug.model import (
     Floats,
 )
 from shopplug.ranking import lists, search
+from shopplug.ranking.context import Candidate, Context, Method, Why, because
 from shopplug.ranking.reasons import together
-from shopplug.ranking.snapshot import Ask, Candidate, Method, Why, because
 
 _SEARCHED = 200
 
@@ -33,23 +33,23 @@ def _by_score(numbers: Floats, scores: Floats, why: Why) -> Iterable[Candidate]:
     return zip(numbers[order].astype(int).tolist(), scores[order].tolist(), repeat(why))
 
 
-def text(ask: Ask, tagged: bool = False) -> Iterator[Candidate]:
+def text(context: Context, tagged: bool = False) -> Iterator[Candidate]:
     """Equation 1: the cosine of name, keywords and description."""
-    for seed in ask.seeds:
+    for seed in context.seeds:
         numbers, scores = search.cosines(
-            ask.snapshot, seed, tagged=tagged, most=_SEARCHED + ask.n
+            context.snapshot, seed, tagged=tagged, most=_SEARCHED + context.query.n
         )
         yield from zip(
             numbers.tolist(), scores.tolist(), repeat(because("similar", seed))
         )
 
 
-def associations(ask: Ask) -> Iterator[Candidate]:
+def associations(context: Context) -> Iterator[Candidate]:
     """Equation 2: the share of the seed's sessions that have the other product."""
     if (
-        (model := ask.snapshot.model)
-        and ask.seeds
-        and ask.snapshot.knows(seed := ask.seeds[0])
+        (model := context.snapshot.model)
+        and context.seeds
+        and context.snapshot.knows(seed := context.seeds[0])
     ):
         viewing = model.about["associations_from"] == "views"
         (row,) = model.neighbours([seed])
@@ -67,46 +67,46 @@ def associations(ask: Ask) -> Iterator[Candidate]:
         )
 
 
-def weighted(ask: Ask) -> Iterator[Candidate]:
+def weighted(context: Context) -> Iterator[Candidate]:
     """The cosine with weighted brand and categories, found exactly."""
-    return text(ask, tagged=True)
+    return text(context, tagged=True)
 
 
-def lsh(ask: Ask) -> Iterator[Candidate]:
+def lsh(context: Context) -> Iterator[Candidate]:
     """The same cosine, among the candidates of an LSH Forest."""
-    model = ask.snapshot.model
+    model = context.snapshot.model
     # If a setting or an experiment chose it, the next training builds the index.
-    if model and not model.about["lsh"] and not ask.snapshot.controls.uses_lsh:
+    if model and not model.about["lsh"] and not context.snapshot.controls.uses_lsh:
         raise InputError(
             "There is no LSH index. Use `shopplug train --lsh` or train(lsh=True)."
         )
     if (
         model
         and model.about["lsh"]
-        and ask.seeds
-        and ask.snapshot.knows(seed := ask.seeds[0])
+        and context.seeds
+        and context.snapshot.knows(seed := context.seeds[0])
     ):
         (row,) = model.read("lsh", [seed], 2)
         yield from _by_score(row[:, 0], row[:, 1], because("similar", seed))
     else:
-        yield from weighted(ask)
+        yield from weighted(context)
 
 
 def one_after_another(*methods: Method) -> Method:
     """A hybrid: each method fills the places that the one before left."""
-    return lambda ask: chain.from_iterable(method(ask) for method in methods)
+    return lambda context: chain.from_iterable(method(context) for method in methods)
 
 
 def aggregated(method: Method) -> Method:
     """Equation 5: in each seed's top N, the product in place k gets N - k points."""
 
-    def aggregate(ask: Ask) -> Iterator[Candidate]:
+    def aggregate(context: Context) -> Iterator[Candidate]:
         points: dict[int, int] = defaultdict(int)
         best: dict[int, tuple[int, Why]] = {}
-        for seed in ask.seeds[-MAX_SEEDS:]:
-            found = _distinct(method(replace(ask, seeds=[seed])), ask)
-            for place, (number, _, why) in enumerate(islice(found, ask.n), 1):
-                points[number] += ask.n - place
+        for seed in context.seeds[-MAX_SEEDS:]:
+            found = _distinct(method(replace(context, seeds=[seed])), context)
+            for place, (number, _, why) in enumerate(islice(found, context.query.n), 1):
+                points[number] += context.query.n - place
                 if number not in best or place < best[number][0]:
                     best[number] = place, why
         for number in sorted(points, key=lambda n: (-points[n], best[n][0])):
@@ -115,25 +115,27 @@ def aggregated(method: Method) -> Method:
     return aggregate
 
 
-def _distinct(found: Iterable[Candidate], ask: Ask) -> Iterator[Candidate]:
-    seen = set(ask.left_out)
+def _distinct(found: Iterable[Candidate], context: Context) -> Iterator[Candidate]:
+    seen = set(context.left_out)
     for candidate in found:
-        if candidate[0] not in seen and ask.allowed[candidate[0]]:
+        if candidate[0] not in seen and context.rules.allowed[candidate[0]]:
             seen.add(candidate[0])
             yield candidate
 
 
-def basket_associations(ask: Ask) -> Iterator[Candidate]:
+def basket_associations(context: Context) -> Iterator[Candidate]:
     """Algorithm 1 and equation 6: a point for each antecedent length with a rule.
 
     Rules are filed under the first product of their antecedent, so a large basket
     costs a look-up for each product and not one for each subset.
     """
-    if (model := ask.snapshot.model) is None or not ask.seeds:
+    if (model := context.snapshot.model) is None or not context.seeds:
         return
-    rules = np.concatenate(model.read("associations", ask.seeds, MAX_ANTECEDENT + 3))
+    rules = np.concatenate(
+        model.read("associations", context.seeds, MAX_ANTECEDENT + 3)
+    )
     antecedents = rules[:, :MAX_ANTECEDENT]
-    rules = rules[np.isin(antecedents, [*ask.seeds, -1]).all(1)]
+    rules = rules[np.isin(antecedents, [*context.seeds, -1]).all(1)]
     lengths: dict[int, set[int]] = defaultdict(set)
     strongest: dict[int, tuple[float, float, int]] = {}
     for *antecedent, consequent, confidence, support in rules.tolist():

@@ -17,7 +17,8 @@ def cases(
     """For each task, at most `most` cases from the groups that began in a stretch.
 
     product: a product, and the next one viewed; with few views, another of its order.
-    session: the products viewed so far, and the next. basket: an order, less one product.
+    session: the products viewed so far, and the next.
+    basket: an order, less one product.
     """
     chance = random.Random(0)
     session = [

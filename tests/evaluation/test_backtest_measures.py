@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from shopplug.evaluation.backtest import measures, verdict
+from shopplug.evaluation.backtest import measures, summary
 from shopplug.evaluation.backtest.sections import Section, hit_rates
 
 
@@ -77,10 +77,10 @@ def test_novelty_is_the_mean_surprise_in_bits():
         (100, 30, 60, 0, "clearly behind"),
     ],
 )
-def test_the_verdict_claims_only_what_chance_cannot_explain(
+def test_the_summary_claims_only_what_chance_cannot_explain(
     orders, blend, bestsellers, text, said
 ):
     counts = {"blend": blend, "bestsellers": bestsellers, "text": text}
     column = hit_rates({n: hits(c, orders) for n, c in counts.items()}, range(orders))
     task = Section("Baskets", "", orders, {"Hit rate": column}, independent=orders)
-    assert said in verdict.summary([task])
+    assert said in summary.summarise([task])

@@ -71,7 +71,7 @@ def interval(right: Found, clusters: ArrayLike) -> tuple[float, float]:
 
 
 def novelty(panels: Sequence[Sequence[int]], counts: Any, groups: int) -> float | None:
-    """The cards' mean surprise in bits: 3 is a product in one of 8 orders or sessions."""
+    """The cards' mean surprise in bits: 3 is a product in one of 8 groups."""
     cards = [card for panel in panels for card in panel]
     if not (cards and groups):
         return None
