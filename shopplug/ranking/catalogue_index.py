@@ -10,11 +10,18 @@ import orjson
 
 from shopplug.model import TAGS, Ints, Mask
 from shopplug.product import Product
+from shopplug.ranking.cache import SharedCache
 from shopplug.store import Store, catalogue
 
 #: Roughly how many bytes of whole products a worker keeps at hand.
 _BUDGET = 8_000_000
 _MAX_OTHER_IDS = 20_000
+
+
+def bytes_of(product: Product) -> int:
+    """Roughly the memory that a product takes."""
+    family = (product, *product.variants)
+    return sum([1_200 + len(one.description) for one in family])
 
 
 class CatalogueIndex:
@@ -30,17 +37,16 @@ class CatalogueIndex:
         self.codes: dict[str, int] = {"": 0}
         self.related: dict[int, list[str]] = {}
         self._numbers: dict[str, int] = {}
-        self._other_ids: dict[str, int | None] = {}
-        self._products: dict[int, Product] = {}
-        self._bytes = 0
-        #: Rises each time the products at hand are let go.
-        self.clearances = 0
+        self._other_ids = SharedCache[str, int | None](_MAX_OTHER_IDS)
+        # All revisions share the products at hand. One that changes gets a new key.
+        self._keys: list[int] = []
+        self._products = SharedCache[int, Product](_BUDGET, bytes_of)
 
     def at(self, revision: int) -> CatalogueIndex:
         """A later index. Only what changed is read; this one stays as it is."""
         index = copy(self)
-        index.revision, index._other_ids = revision, {}
-        for name in ("ids", "related", "_numbers", "_products"):
+        index.revision, index._other_ids = revision, SharedCache(_MAX_OTHER_IDS)
+        for name in ("ids", "related", "_numbers", "_keys"):
             setattr(index, name, copy(getattr(self, name)))
         for changed in catalogue.listings(self.store.db, self.revision):
             index._take(changed)
@@ -52,6 +58,7 @@ class CatalogueIndex:
         )
         more = max(0, max(numbers) + 1 - len(self.ids))
         self.ids += [""] * more
+        self._keys += [0] * more
         codes = self.codes
         coded = {
             text: codes.setdefault(text.strip().casefold(), len(codes))
@@ -74,7 +81,7 @@ class CatalogueIndex:
             numbers, ids, listed, related, strict=True
         ):
             self.ids[number] = own_id
-            self._products.pop(number, None)
+            self._keys[number] = self.revision << 32 | number
             self._numbers.pop(own_id, None)
             self.related.pop(number, None)
             if is_listed:
@@ -87,30 +94,27 @@ class CatalogueIndex:
         number = self._numbers.get(some_id)
         if number is not None:
             return number
-        number = self._other_ids.get(some_id, -1)
-        if number == -1:
+        try:
+            return self._other_ids[some_id]
+        except KeyError:
             found = catalogue.resolve(self.store.db, some_id)
-            # A product added this very moment is not on this index yet.
-            number = found[0] if found and found[0] < len(self.ids) else None
-            if len(self._other_ids) > _MAX_OTHER_IDS:
-                self._other_ids.clear()
-            self._other_ids[some_id] = number
+        # A product added this very moment is not in this index yet.
+        number = found[0] if found and found[0] < len(self.ids) else None
+        self._other_ids.keep(some_id, number)
         return number
 
     def products(self, numbers: Sequence[int]) -> list[Product]:
-        at_hand = self._products
-        try:
-            return [at_hand[number] for number in numbers]
-        except KeyError:
-            if self._bytes > _BUDGET:
-                at_hand = self._products = {}
-                self._bytes = 0
-                self.clearances += 1
-        missing = [number for number in numbers if number not in at_hand]
-        for number, product, length in catalogue.by_number(self.store.db, missing):
-            at_hand[number] = product
-            self._bytes += 700 + 2 * length
-        return [at_hand[number] for number in numbers]
+        found, missing = {}, []
+        for number in numbers:
+            try:
+                found[number] = self._products[self._keys[number]]
+            except KeyError:
+                missing.append(number)
+        if missing:
+            for number, product, *_ in catalogue.by_number(self.store.db, missing):
+                found[number] = product
+                self._products.keep(self._keys[number], product)
+        return [found[number] for number in numbers]
 
     def tagged(self, text: str, *names: str) -> Mask:
         """Products with this brand, or category, in any letter case."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from shopplug.model import TAGS, Ints, Mask
 from shopplug.ranking.context import Candidate, Context, Why, because
-from shopplug.ranking.snapshot import Snapshot
+from shopplug.ranking.snapshot import Snapshot, once
 from shopplug.settings import DAY
 
 #: "Popular" and "bestseller" are said only of this top share of the catalogue.
@@ -16,20 +16,19 @@ _TOP_SHARE = 0.25
 _NEW_FOR = 90 * DAY
 
 
+@once
 def _measure(snapshot: Snapshot, name: str) -> tuple[Ints, Any, float]:
     """Products best first by a measure, its values, and the least value that is top."""
-    if name not in snapshot.memo:
-        values = np.zeros(len(snapshot.index.ids))
-        if name == "added_at":
-            values = snapshot.index.added_at + np.arange(len(values)) * 1e-6
-        elif snapshot.model:
-            facts = snapshot.model.facts
-            own = facts.sessions if facts.sessions.any() else facts.orders
-            values[: facts.size] = own if name == "views" else getattr(facts, name)
-        order = np.argsort(-values, kind="stable")
-        top = values[order[: max(8, int(len(order) * _TOP_SHARE))]]
-        snapshot.memo[name] = order, values, float(top[top > 0].min(initial=np.inf))
-    return snapshot.memo[name]
+    values = np.zeros(len(snapshot.index.ids))
+    if name == "added_at":
+        values = snapshot.index.added_at + np.arange(len(values)) * 1e-6
+    elif snapshot.model:
+        facts = snapshot.model.facts
+        own = facts.sessions if facts.sessions.any() else facts.orders
+        values[: facts.size] = own if name == "views" else getattr(facts, name)
+    order = np.argsort(-values, kind="stable")
+    top = values[order[: max(8, int(len(order) * _TOP_SHARE))]]
+    return order, values, float(top[top > 0].min(initial=np.inf))
 
 
 def is_top(snapshot: Snapshot, number: int, measure: str = "interest") -> bool:

@@ -14,7 +14,7 @@ from shopplug.errors import InputError, ShopPlugError, StoreError
 from shopplug.model import fingerprint
 from shopplug.product import Product
 from shopplug.ranking.cards import cards
-from shopplug.ranking.catalogue_index import CatalogueIndex
+from shopplug.ranking.catalogue_index import CatalogueIndex, bytes_of
 from shopplug.ranking.explain import Explanation, explain, why_not
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Controls, Snapshot
@@ -24,8 +24,6 @@ from shopplug.store.model_file import ModelFile
 
 log = logging.getLogger("shopplug")
 
-#: How many cards and ids the remembered panels may hold in all.
-_CACHE_BUDGET = 60_000
 _UNTRAINED = "The shop has not been trained yet."
 
 T = TypeVar("T")
@@ -123,21 +121,15 @@ class Ranker:
     def recommend(self, query: Query) -> list[Recommendation]:
         snapshot = self.version()
         try:
-            return list(snapshot.panels[query])
+            return list(snapshot.panels[query][1])
         except KeyError:
             pass
         except TypeError:
             raise InputError("A product id must be text or an integer.") from None
-        clearances = snapshot.index.clearances
         panel = self._answer(cards, snapshot, query)
-        snapshot.held += (
-            4 + len(panel) + len(query.seeds + query.viewed + query.exclude)
-        )
-        # Remembered panels would keep alive the products that the index has let go.
-        if snapshot.held > _CACHE_BUDGET or clearances != snapshot.index.clearances:
-            snapshot.panels, snapshot.held = {}, 0
-        else:
-            snapshot.panels[query] = tuple(panel)
+        size = 100 * (10 + len(query.seeds + query.viewed + query.exclude))
+        size += sum([bytes_of(card.product) for card in panel])
+        snapshot.panels.keep(query, (size, tuple(panel)))
         return panel
 
     def explain(self, query: Query) -> list[Explanation]:

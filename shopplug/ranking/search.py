@@ -7,7 +7,7 @@ import numpy as np
 
 from shopplug.model import TAGS, Floats, Ints
 from shopplug.model.words import Analyser, tag, weight
-from shopplug.ranking.snapshot import Snapshot
+from shopplug.ranking.snapshot import Snapshot, once
 from shopplug.store import catalogue
 
 #: How many of the newest untrained products are compared with each other.
@@ -57,22 +57,27 @@ def cosines(
     return found[best], scores[best]
 
 
+@once
+def _untrained_names(snapshot: Snapshot) -> tuple[dict[str, list[int]], dict[int, int]]:
+    """The untrained products with each stem in their name, and each name's length."""
+    analyser, count = _analyser(snapshot), len(snapshot.index.ids)
+    first = max(
+        snapshot.model.facts.size if snapshot.model else 0, count - _MAX_UNTRAINED
+    )
+    named, sizes = defaultdict(list), {}
+    for number, name, *_ in catalogue.texts(snapshot.index.store.db, first=first):
+        if number < count:
+            stems = set(analyser.stems(name))
+            sizes[number] = len(stems)
+            for stem in stems:
+                named[stem].append(number)
+    return named, sizes
+
+
 def untrained_matches(snapshot: Snapshot, seed: int) -> list[tuple[int, float]]:
     """Products added since the last training, by the likeness of their names."""
-    analyser = _analyser(snapshot)
-    if "untrained" not in snapshot.memo:
-        trained = snapshot.model.facts.size if snapshot.model else 0
-        first = max(trained, len(snapshot.index.ids) - _MAX_UNTRAINED)
-        named, sizes = defaultdict(list), {}
-        for number, name, *_ in catalogue.texts(snapshot.index.store.db, first=first):
-            if number < len(snapshot.index.ids):
-                stems = set(analyser.stems(name))
-                sizes[number] = len(stems)
-                for stem in stems:
-                    named[stem].append(number)
-        snapshot.memo["untrained"] = named, sizes
-    named, sizes = snapshot.memo["untrained"]
-    stems = set(analyser.stems(snapshot.index.products([seed])[0].name))
+    named, sizes = _untrained_names(snapshot)
+    stems = set(_analyser(snapshot).stems(snapshot.index.products([seed])[0].name))
     shared = Counter(number for stem in stems for number in named.get(stem, ()))
     alike = [(n, c / math.sqrt(len(stems) * sizes[n])) for n, c in shared.items()]
     return sorted(alike, key=lambda one: (-one[1], one[0] <= seed, one[0]))

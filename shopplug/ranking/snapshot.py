@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import wraps
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 from shopplug.experiment import Experiment
 from shopplug.phrases import phrases
+from shopplug.ranking.cache import SharedCache
 from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.merchandising import KeywordMatches, Merchandising
+from shopplug.ranking.query import Query
 from shopplug.recommendation import Recommendation
 from shopplug.rules import Rule
 from shopplug.settings import Settings
 from shopplug.store.model_file import ModelFile
+
+#: Roughly how many bytes the remembered panels may keep alive.
+_PANEL_BUDGET = 48_000_000
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Controls(NamedTuple):
@@ -51,12 +62,30 @@ class Snapshot:
         moments = (at for rule in controls.rules for at in (rule.starts, rule.ends))
         #: When a rule next starts or ends.
         self.until = min((at for at in moments if at and at > now), default=math.inf)
-        #: Whatever methods have worked out once, by name.
-        self.memo: dict[str, Any] = {}
-        #: Panels already made, by query, and how much they hold.
-        self.panels: dict[Any, tuple[Recommendation, ...]] = {}
-        self.held = 0
+        #: What `once` has worked out.
+        self.worked_out = SharedCache[tuple[Any, ...], Any](64)
+        #: Panels already made, each with its size.
+        self.panels = SharedCache[Query, tuple[int, tuple[Recommendation, ...]]](
+            _PANEL_BUDGET, itemgetter(0)
+        )
 
     def knows(self, number: int) -> bool:
         """Whether the product was there at the last training."""
         return self.model is not None and number < self.model.facts.size
+
+
+def once(
+    work: Callable[[Snapshot, *Arguments], T],
+) -> Callable[[Snapshot, *Arguments], T]:
+    """Remember a function's results for as long as their snapshot lasts."""
+
+    @wraps(work)
+    def remembered(snapshot: Snapshot, *arguments: *Arguments) -> T:
+        try:
+            return snapshot.worked_out[work, arguments]
+        except KeyError:
+            result = work(snapshot, *arguments)
+        snapshot.worked_out.keep((work, arguments), result)
+        return result
+
+    return remembered
