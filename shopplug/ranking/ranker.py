@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from shopplug import settings
-from shopplug.errors import InputError, ShopPlugError, StoreError
+from shopplug.errors import InputError, StoreError
 from shopplug.model import fingerprint
 from shopplug.product import Product
 from shopplug.ranking.cards import cards
@@ -19,7 +19,7 @@ from shopplug.ranking.explain import Explanation, explain, why_not
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Controls, Snapshot
 from shopplug.recommendation import Recommendation
-from shopplug.store import Store, controls
+from shopplug.store import Store, controls, files
 from shopplug.store.model_file import ModelFile
 
 log = logging.getLogger("shopplug")
@@ -142,20 +142,20 @@ class Ranker:
         self, work: Callable[[Snapshot, Query], T], snapshot: Snapshot, query: Query
     ) -> T:
         query.check()
-        try:
-            return work(snapshot, query)
-        except ShopPlugError:
-            raise
-        except (sqlite3.Error, ValueError, IndexError) as error:
-            # Damage deep in the model's file shows only when that part is read.
+        with self._store.read():
+            try:
+                return work(snapshot, query)
+            except (sqlite3.Error, ValueError, IndexError) as error:
+                # Damage deep in the model's file shows only when that part is read.
+                # If its checksum is right, the fault is not the model's.
+                if not snapshot.model or files.is_as_sealed(self._model_path):
+                    raise
+                self._give_up_model(f"The model cannot be read: {error}.")
             plain = Snapshot(snapshot.controls, snapshot.index, None, self._clock(), {})
-            with self._store.read():
-                answer = work(plain, query)
-            self._give_up_model(f"The model cannot be read: {error}.")
             with self._lock:
                 if self._snapshot is snapshot:
                     self._snapshot = plain
-            return answer
+            return work(plain, query)
 
     def product(self, some_id: str) -> Product | None:
         index = self.version().index

@@ -164,3 +164,12 @@ shop.recommend_for_basket(["mug", "pot"], method="basket_hybrid")
 print([m for m in ("sklearn", "scipy", "datasketch", "mlxtend") if m in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_a_bug_in_ranking_is_not_taken_for_a_damaged_model(kitchen, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("shopplug.ranking.blend.features", lambda *_: [][0])
+        with pytest.raises(IndexError):
+            kitchen.recommend("mug")
+    assert kitchen.ranker.model_status() is None
+    assert ids(kitchen.recommend("mug", 1)) == ["tea"]
