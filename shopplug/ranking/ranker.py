@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from shopplug import settings
 from shopplug.errors import InputError, StoreError
@@ -41,6 +42,7 @@ class Ranker:
         #: The revision and the model file that the snapshot was made from.
         self._stamp: tuple[int, Any] | None = None
         self._model_fault: str | None = _UNTRAINED
+        _rankers.add(self)
 
     def controls(self) -> Controls:
         """Settings, rules and the experiment, without loading the catalogue."""
@@ -177,3 +179,16 @@ class Ranker:
             first, second = snapshot.index.products([a, b])
             found.append((first, second, orders, lift))
         return found
+
+
+_rankers = WeakSet[Ranker]()
+
+
+def _renew_locks() -> None:
+    """The thread that was loading a snapshot, if any, is not in a forked child."""
+    for ranker in _rankers:
+        ranker._lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)
