@@ -1,15 +1,13 @@
 """Product text as TF-IDF vectors, and each product's nearest by cosine."""
 
-from array import array
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress, count
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from stop_words import safe_get_stop_words
 
 from shopplug.model import TAGS, Floats, Ints, Mask
@@ -64,10 +62,7 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
         if language == "en"
         else safe_get_stop_words(language)
     )
-    terms, raw = _counted(products, Analyser(language, stop_words))
-    if terms:
-        tfidf = TfidfTransformer(sublinear_tf=True, norm=None).fit(raw)
-        raw = Matrix(tfidf.transform(raw, copy=False))
+    terms, raw = _tf_idf(products, Analyser(language, stop_words))
 
     tag_weights = {name: getattr(settings, f"{name}_weight") for name in TAGS}
     weights = np.array([weight(term, tag_weights) for term in terms], np.float32)
@@ -83,25 +78,20 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
     )
 
 
-def _counted(products: Catalogue, analyser: Analyser) -> tuple[list[str], Matrix]:
-    """Every term, and how often each product has it."""
-    brands, categories, subcategories = (
-        {value: [tag(name, value)] if value.strip() else [] for value in set(column)}
-        for name, column in zip(TAGS, products.tags, strict=True)
+def _tf_idf(products: Catalogue, analyser: Analyser) -> tuple[list[str], Matrix]:
+    def terms(number: int) -> list[str]:
+        values = (column[number] for column in products.tags)
+        tagged = [tag(*one) for one in zip(TAGS, values, strict=True) if one[1].strip()]
+        return analyser.terms(*products.texts[number]) + tagged
+
+    numbers = range(len(products))
+    if not any(map(terms, numbers)):
+        return [], Matrix((len(products), 0), dtype=np.float32)
+    counter = TfidfVectorizer(
+        analyzer=terms, sublinear_tf=True, norm=None, dtype=np.float32
     )
-    # Each term gets the next column when it is first met.
-    columns: dict[str, int] = defaultdict(count().__next__)
-    found, starts = array("i"), [0]
-    for texts, brand, category, subcategory in zip(
-        products.texts, *products.tags, strict=True
-    ):
-        tagged = brands[brand] + categories[category] + subcategories[subcategory]
-        found.extend(map(columns.__getitem__, analyser.terms(*texts) + tagged))
-        starts.append(len(found))
-    ones = np.ones(len(found), np.float32)
-    counts = Matrix((ones, np.asarray(found), starts), (len(products), len(columns)))
-    counts.sum_duplicates()
-    return list(columns), counts
+    found = Matrix(counter.fit_transform(numbers))
+    return counter.get_feature_names_out().tolist(), found
 
 
 def _norms(matrix: Matrix) -> Floats:

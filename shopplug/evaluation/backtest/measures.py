@@ -39,10 +39,10 @@ def t_test(a: Found, b: Found) -> float:
     gaps = a - b
     if len(gaps) < 2 or not gaps.any():
         return 1.0
-    if not (error := gaps.std(ddof=1) / math.sqrt(len(gaps))):
+    if not gaps.std():
         # Every case differs alike, which leaves only the signs to go by.
         return 0.5 ** (len(gaps) - 1)
-    return float(2 * stats.t.sf(abs(gaps.mean()) / error, len(gaps) - 1))
+    return float(stats.ttest_rel(a, b).pvalue)
 
 
 def clustered_test(a: Found, b: Found, clusters: ArrayLike) -> float:
