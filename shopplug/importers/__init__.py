@@ -4,7 +4,6 @@ A file is read whole before anything is written, so one that cannot be understoo
 changes nothing.
 """
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -58,13 +57,7 @@ def import_file(
 
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
-    # Millions of rows hold no cycles, yet the collector would keep walking them.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
         yield
     except FileError as error:
         raise FileError(f"Cannot import {name}. {error}") from error
-    finally:
-        if collecting:
-            gc.enable()

@@ -35,7 +35,7 @@ def read_bytes(data: bytes, options: Options) -> Reading:
         reading.remark, reading.chosen = found.remark, chosen
     else:
         reading = found
-    if is_json:
+    if is_json or start.startswith(b"<"):
         reading.unit = "item"
     _check(reading, options)
     return reading
@@ -62,7 +62,9 @@ def _read_table(table: Table, chosen: dict[str, str], options: Options) -> Readi
         fixed = {"order_id": "name", "total": "total"}
         present = {name: key for name, key in fixed.items() if key in table.keys}
         columns = _checked(Columns("history", table.header, present | chosen), chosen)
-        return history_table.read(table, columns, options, "Shopify orders")
+        return history_table.read(
+            table, columns, options, "Shopify orders", grouped=False
+        )
     if shopify_csv.recognises(table):
         columns = _checked(Columns("shopify", table.header, chosen), chosen)
         return shopify_csv.read(table, columns, options)
@@ -129,7 +131,7 @@ def _check(reading: Reading, options: Options) -> None:
     found = reading.products or reading.strays or reading.events or reading.orders
     if reading.skipped and (not found or reading.faulty > max(2, reading.rows / 2)):
         reason, finding = max(reading.skipped.items(), key=lambda item: item[1].count)
-        if reading.faulty or reason.startswith("not a"):
+        if reading.faulty or reading.foreign:
             raise FileError(
                 f"Read as {reading.format}, {reading.skipped.count:,} of its "
                 f"{reading.rows:,} rows cannot be used. Most often, {reason}: "

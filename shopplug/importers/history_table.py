@@ -18,7 +18,9 @@ from shopplug.importers.words import event_type, flag, order_state
 from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
 
-def read(table: Table, columns: Columns, options: Options, format: str) -> Reading:
+def read(
+    table: Table, columns: Columns, options: Options, format: str, grouped: bool = True
+) -> Reading:
     columns.need("the product", "product_id", "sku", "name")
     if "type" in columns:
         columns.need("the time", "timestamp", "time", "order_id")
@@ -27,7 +29,7 @@ def read(table: Table, columns: Columns, options: Options, format: str) -> Readi
     usual = _usual_type(table, columns)
     if usual == "view" and "type" not in columns:
         format = "a log of views"
-    reader = _Rows(table, columns, options, Reading(format))
+    reader = _Rows(table, columns, options, Reading(format), grouped)
     reader.read(usual)
     return reader.reading
 
@@ -41,7 +43,12 @@ def _usual_type(table: Table, columns: Columns) -> str:
 
 class _Rows:
     def __init__(
-        self, table: Table, columns: Columns, options: Options, reading: Reading
+        self,
+        table: Table,
+        columns: Columns,
+        options: Options,
+        reading: Reading,
+        grouped: bool,
     ) -> None:
         self.table, self.options, self.reading = table, options, reading
         self.at = {name: columns[name] for name in columns.fields}
@@ -53,7 +60,7 @@ class _Rows:
         amounts = [
             columns[name] for name in ("price", "quantity", "total", "line_total")
         ]
-        self.numbers = Numbers(table, amounts, options, "Shopify" not in reading.format)
+        self.numbers = Numbers(table, amounts, options, grouped)
         self.ids = {
             name: Ids(table, columns[name])
             for name in ("order_id", "session_id", "product_id", "sku")
@@ -97,6 +104,7 @@ class _Rows:
                         "a return" if kind else "not a view, add, remove or purchase"
                     )
                     reading.skipped.add(reason, line, cells[type_at])
+                    reading.foreign += kind is None
                     continue
                 text = cells[date_at]
                 if cells[time_at] and text:

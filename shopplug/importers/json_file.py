@@ -1,43 +1,47 @@
 """A platform's JSON: a REST reply, one object, or a webhook in its envelope."""
 
+import re
 from html import unescape
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import orjson
 
 from shopplug.errors import FileError, InputError
+from shopplug.history import Order
 from shopplug.importers import shopify_json, woocommerce_json
 from shopplug.importers.payloads import Payload, text
 from shopplug.importers.reading import Reading
 from shopplug.importers.table import Exact, Table, of_records
 from shopplug.importers.unpacking import MB
+from shopplug.product import Product
 from shopplug.values import MAX_ID_LENGTH
 
 MAX_BYTES = 256 * MB
 
-_WRAPPERS = (
-    "body",
-    "products",
-    "product",
-    "orders",
-    "order",
-    "checkouts",
-    "items",
-    "data",
-)
-_KINDS = {
-    "Shopify products": ({"handle", "variants"}, {"handle", "body_html"}),
-    "Shopify baskets": ({"abandoned_checkout_url"},),
-    "Shopify orders": (
-        {"financial_status", "order_number"},
-        {"financial_status", "line_items"},
-    ),
-    "WooCommerce orders": ({"line_items", "status", "number"}, {"order_key"}),
-    "WooCommerce products": (
-        {"permalink", "regular_price"},
-        {"permalink", "stock_status"},
-    ),
-}
+_WRAPPERS = re.compile("body|products?|orders?|checkouts|items|data")
+
+
+class _Kind(NamedTuple):
+    """An object is of this kind if it has all the keys of one of the `marks`."""
+
+    name: str
+    platform: ModuleType
+    holds: type | None
+    marks: tuple[str, ...]
+
+
+_KINDS = (
+    _Kind("Shopify products", shopify_json, Product,
+          ("handle variants", "handle body_html")),
+    _Kind("Shopify baskets", shopify_json, None, ("abandoned_checkout_url",)),
+    _Kind("Shopify orders", shopify_json, Order,
+          ("financial_status order_number", "financial_status line_items")),
+    _Kind("WooCommerce orders", woocommerce_json, Order,
+          ("line_items status number", "order_key")),
+    _Kind("WooCommerce products", woocommerce_json, Product,
+          ("permalink regular_price", "permalink stock_status")),
+)  # fmt: skip
 
 
 def read(data: bytes) -> Reading | Table:
@@ -50,19 +54,20 @@ def read(data: bytes) -> Reading | Table:
         raise FileError(f"It is not valid JSON in UTF-8: {error}.") from error
     topic = text(document, "topic") if isinstance(document, dict) else ""
     while isinstance(document, dict) and not _kind(document):
-        inner = [k for k in _WRAPPERS if isinstance(document.get(k), dict | list)]
+        keys = filter(_WRAPPERS.fullmatch, document)
+        inner = [key for key in keys if isinstance(document[key], dict | list)]
         if not inner:
             break
         document = document[inner[0]]
     items = document if isinstance(document, list) else [document]
     if not items or not all(isinstance(item, dict) for item in items):
         raise FileError("It is JSON, but holds no list of products or orders.")
-    kind = next(filter(None, map(_kind, items)), "")
+    kind = next(filter(None, map(_kind, items)), None)
     if not (kind or topic):
         if not isinstance(document, list):
             raise FileError(f"It is JSON, but no product or order: {document!s:.100}")
-        return of_records([(n, _flat(item)) for n, item in enumerate(items, 1)])
-    reading = Reading(f"{kind} in JSON" if kind else f"a {topic:.60} webhook")
+        return of_records(list(map(_flat, items)))
+    reading = Reading(f"{kind.name} in JSON" if kind else f"a {topic:.60} webhook")
     reading.rows = len(items)
     owners: dict[str, str] = {}
     for number, item in enumerate(items, 1):
@@ -81,25 +86,24 @@ def read(data: bytes) -> Reading | Table:
     return reading
 
 
-def _kind(item: Payload) -> str:
-    for kind, marks in _KINDS.items():
-        if any(keys <= item.keys() for keys in marks):
+def _kind(item: Payload) -> _Kind | None:
+    for kind in _KINDS:
+        if any(item.keys() >= set(keys.split()) for keys in kind.marks):
             return kind
-    return ""
+    return None
 
 
-def _add(reading: Reading, kind: str, number: int, item: Payload) -> None:
-    platform = shopify_json if kind.startswith("Shopify") else woocommerce_json
-    if kind.endswith("products"):
-        reading.products.append(platform.product(item))
-    elif not kind.endswith("orders"):
+def _add(reading: Reading, kind: _Kind | None, number: int, item: Payload) -> None:
+    if not (kind and kind.holds):
         reading.skipped.add("only a live webhook can act on this", number)
-    elif platform is woocommerce_json and not woocommerce_json.is_placed(item):
+    elif kind.holds is Product:
+        reading.products.append(kind.platform.product(item))
+    elif kind.platform is woocommerce_json and not woocommerce_json.is_placed(item):
         reading.skipped.add("the order was never paid", number)
     else:
-        order = platform.order(item)
+        order = kind.platform.order(item)
         reading.orders.append(order)
-        said = {platform.line_id(one): one for one in item.get("line_items") or ()}
+        said = {kind.platform.line_id(one): one for one in item.get("line_items") or ()}
         for line in order.lines:
             one, mention = (
                 said[line.product_id],

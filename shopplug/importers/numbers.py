@@ -1,4 +1,4 @@
-"""Prices, quantities and ids as spreadsheets spell them."""
+"""Columns of numbers and ids. Libraries read a price; its column settles `1,234`."""
 
 import re
 import unicodedata
@@ -6,30 +6,35 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
 
+from babel.numbers import NumberFormatError, parse_decimal
+from price_parser import Price
+
 from shopplug.errors import FileError
 from shopplug.importers.reading import DECIMAL_MARKS, BadValueError, Options, Reading
 from shopplug.importers.table import Exact, Table
 from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
-_UNIT = (
-    r"[A-Z]{3}|[A-Z]{0,2}\s?[$£¥€₠-⃀฿]|(?i:eur|euros?|usd|gbp|kr|zł|kč|ft|lei|rs|rp|fr"
-    r"|r|rm|руб|р|грн|円|元|x|pcs?|stk|ea|each|units?|kg)\.?"
-)
-_NUMBER = re.compile(
-    rf"'?(?P<open>[-−(+])?\s?(?P<before>{_UNIT})?\s?(?P<minus>[-−])?"
-    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d\d?)?)(?:[.,]-?)??"
-    rf"\s?(?P<after>{_UNIT})?(?P<close>\)|(?<=\d)-)?"
-)
+_PLAIN = re.compile(r"(\d*\.?\d+|\d\.?\d*[eE][-+]?\d\d?)")
+#: What may stand around an amount and its currency. "From 9.50" is no price.
+_AROUND = re.compile(r"(?i)[-−+(). ,']*(x|pcs?|stk|ea|each|units?|kg)?\.?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:_\d{2,3})*_\d{3}")
 _SYMBOLS = {"€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "zł": "PLN", "R$": "BRL"}
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 
 
-def _parts(text: str) -> re.Match[str] | None:
-    if len(text) > 60:
-        return None
-    return _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
+@lru_cache(4096)
+def _parts(text: str) -> tuple[int, str, str]:
+    """An amount's sign, digits and currency. The sign is 0 if it is no amount."""
+    text = unicodedata.normalize("NFKC", text[:60]).replace("’", "'")
+    if _PLAIN.fullmatch(text.replace(",", ".")):
+        return 1, text, ""
+    found = Price.fromstring(text := re.sub(r"(?<=\d)'(?=\d)", " ", text))
+    digits, unit = (found.amount_text or "").rstrip("., "), found.currency or ""
+    around = text.replace(digits, "", 1).replace(unit, "", 1)
+    if not (digits and _AROUND.fullmatch(around)):
+        return 0, "", ""
+    # The dash in "49,-" stands for no pence.
+    return -1 if re.search(r"(?<![.,])[-−(]", around) else 1, digits, unit
 
 
 def _shown_mark(digits: str) -> str | None:
@@ -42,25 +47,16 @@ def _shown_mark(digits: str) -> str | None:
     return marks[-1]
 
 
-@lru_cache(4096)
 def currency_of(text: str) -> str:
     """The currency that a price names, as in `15.00 USD` or `£3`."""
-    parts = _parts(text)
-    unit = (parts["before"] or parts["after"] or "") if parts else ""
-    if len(unit) == 3 and unit.isalpha() and unit.isupper():
-        return unit
-    return _SYMBOLS.get(unit, "")
+    unit = _parts(text)[2]
+    return unit if re.fullmatch("[A-Z]{3}", unit) else _SYMBOLS.get(unit, "")
 
 
 def is_positive(text: str) -> bool | None:
     """Whether a stock count is above zero, which needs no decimal mark settled."""
-    if not (parts := _parts(text)):
-        return None
-    return not _is_negative(parts) and bool(re.search("[1-9]", parts["digits"]))
-
-
-def _is_negative(parts: re.Match[str]) -> bool:
-    return bool(parts["minus"] or parts["close"] or parts["open"] in ("-", "−"))
+    sign, digits, _ = _parts(text)
+    return sign > 0 and bool(re.search("[1-9]", digits)) if sign else None
 
 
 class Numbers:
@@ -97,9 +93,7 @@ class Numbers:
         return price
 
     def _parse(self, text: str, line: int) -> Decimal | None:
-        if not (parts := _parts(text)):
-            return None
-        digits = parts["digits"]
+        sign, digits, _ = _parts(text)
         mark = _shown_mark(digits) or "."
         if _EITHER.fullmatch(digits) and not isinstance(text, Exact):
             mark = self._chosen or (self._mark if self._grouped else digits[-4])
@@ -109,23 +103,22 @@ class Numbers:
                     f"{digits[:-4]} thousand, and the other numbers do not say. Name "
                     "the decimal mark with --decimal point or --decimal comma."
                 )
-        digits, _, exponent = digits.lower().partition("e")
-        whole, _, fraction = digits.partition(mark)
-        whole = re.sub(r"\D", "_", whole)
-        if ("_" in whole and not _GROUPED.fullmatch(whole)) or re.search(
-            r"\D", fraction
+        if re.search(
+            r"\D(\d\d?|\d{4,})$", digits.upper().partition(mark)[0].partition("E")[0]
         ):
+            return None  # Thousands come in threes.
+        try:
+            number = parse_decimal(
+                digits.replace(" ", ""), "en" if mark == "." else "de"
+            )
+        except NumberFormatError:
             return None
-        number = Decimal(f"{whole or 0}.{fraction}e{exponent or 0}")
-        if number >= MAX_AMOUNT:
-            return None
-        number = Decimal(f"{number:f}")
-        return -number if _is_negative(parts) else number
+        return sign * Decimal(f"{number:f}") if number < MAX_AMOUNT else None
 
     @cached_property
     def _mark(self) -> str:
         texts = {text for _, text in self._table.values(self._indexes)}
-        marks = {_shown_mark(p["digits"]) for p in map(_parts, texts) if p} - {None}
+        marks = {_shown_mark(_parts(text)[1]) for text in texts} - {None}
         return str(marks.pop()) if len(marks) == 1 else ""
 
 

@@ -110,6 +110,8 @@ class Reading:
     #: Rows that were kept in part, or not as they stand.
     warnings: Findings = field(default_factory=Findings)
     faulty: int = 0
+    #: Rows of a type that the shop has no use for, such as a search.
+    foreign: int = 0
     #: The fields of `Options.columns` that this file had a heading for.
     chosen: Collection[str] = ()
     #: What the numbers in findings count: lines, or the items of a JSON list.

@@ -24,18 +24,15 @@ _TOTALS = {
 }
 
 
-_PLAIN_SPACES = str.maketrans("\xa0\u202f", "  ", "\0\ufeff")
-
-
 class Exact(str):
     """A cell that the file holds as a number, so that its point is a decimal point."""
 
 
 def tidy(text: str) -> str:
     """Text with one spelling for each accent and space."""
-    if text.isascii():
-        return text.replace("\0", "")
-    return unicodedata.normalize("NFC", text).translate(_PLAIN_SPACES)
+    for odd, plain in (("\0", ""), ("\ufeff", ""), ("\xa0", " "), ("\u202f", " ")):
+        text = text.replace(odd, plain)
+    return unicodedata.normalize("NFC", text)
 
 
 def find_header(rows: Iterable[Row], known: Collection[str]) -> tuple[int, int, Row]:
@@ -125,13 +122,13 @@ class Table:
                 yield held
 
 
-def of_records(records: list[tuple[int, dict[str, str]]]) -> Table:
-    """A table of named values, each record with its line."""
-    header = list(dict.fromkeys(name for _, record in records for name in record))
+def of_records(records: list[dict[str, str]]) -> Table:
+    """A table of named values, numbered from 1."""
+    header = list(dict.fromkeys(name for record in records for name in record))
 
     def source() -> Iterator[Row]:
-        for line, record in records:
+        for number, record in enumerate(records, 1):
             cells = (record.get(name, "") for name in header)
-            yield line, [c if type(c) is Exact else tidy(c).strip() for c in cells]
+            yield number, [c if type(c) is Exact else tidy(c).strip() for c in cells]
 
     return Table(source, (0, header))

@@ -1,3 +1,4 @@
+import csv
 import gzip
 
 import pytest
@@ -8,11 +9,11 @@ from shopplug.importers import read_bytes, read_file, unpacking
 REFUSED = {
     "limit of 16 MB": lambda: gzip.compress(b"a" * 17 * 2**20),
     "cut short": lambda: gzip.compress(b"id\nmug\n" * 50)[:-12],
-    "Line 2 has a cell over": lambda: b"id,name\nmug," + b"a" * 1_000_001,
+    "Line 2 starts a row over": lambda: b"id,name\nmug," + b"a" * 1_000_001,
     "2,000 columns": lambda: b"id" + b",a" * 2_000,
     "XML entities": lambda: b'<!DOCTYPE a [<!ENTITY b "c">]><a><item>&b;</item></a>',
     "nested deeper": lambda: b"<a>" * 100,
-    "Line 2 is not valid XML": lambda: b"<rss>\n<item></rss>",
+    "not valid XML: mismatched tag: line 2": lambda: b"<rss>\n<item></rss>",
     "not valid JSON": lambda: b"[" * 5_000,
     "Save it as CSV or xlsx": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
 }
@@ -30,6 +31,16 @@ def test_a_file_too_large_is_refused(write, monkeypatch):
         read_file(write("id\nmug\ntea\npot"))
 
 
-def test_a_long_description_is_within_the_limit():
-    reading = read_bytes(b"id,description\nmug," + b"word " * 100_000, "file")
-    assert len(reading.products[0].description) == 499_999
+@pytest.mark.parametrize(
+    "text", ["word " * 100_000, 'a "word", and\n' * 30_000], ids=["line", "lines"]
+)
+def test_a_long_description_is_read_without_changing_the_csv_module(text):
+    before = csv.field_size_limit()
+    quoted = text.replace('"', '""')
+    data = f'id,description,price\nmug,"{quoted}",9\npot,Short,free'
+    reading = read_bytes(data.encode(), "file")
+    mug, pot = reading.products
+    assert (mug.description, mug.price, pot.id) == (text.strip(), 9, "pot")
+    (finding,) = reading.warnings.values()
+    assert finding.examples == [(3 + text.count("\n"), "free")]
+    assert csv.field_size_limit() == before

@@ -140,6 +140,12 @@ def test_day_and_month_are_settled_by_the_whole_column():
         times("13/02/2024", "02/13/2024")
 
 
+@pytest.mark.parametrize("date", ["02/13/2024", "2024-13-05", "March 2024", "15:30"])
+def test_a_date_is_never_bent_to_fit(date):
+    with pytest.raises(FileError, match="the date cannot be read"):
+        times(date, date_order="dmy")
+
+
 def test_a_date_and_a_time_may_have_a_column_each():
     (order,) = read("Receipt;Date;Time;Item\n1;1970-01-02;0:01;Mug").orders
     assert order.at == 86460
