@@ -20,15 +20,11 @@ from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
 from shopplug.settings import DAY
 from shopplug.store import baskets, events, orders, panels
-from shopplug.web.admin import ROUTES, tasks
+from shopplug.web.admin import tasks
 
-_PATHS = [route.path.removeprefix("/admin") for route in ROUTES]
-_NOT_PAGES = ("/", "/login", "/logout", "/admin.css")
-_QUERIES = {"/products": "?q=product", "/product": "?id=p1"}
 PAGES = [
-    path + _QUERIES.get(path, "")
-    for path in _PATHS
-    if path not in _NOT_PAGES and "<" not in path
+    *("", "/report.csv", "/products?q=product", "/product?id=p1", "/merchandising"),
+    *("/experiments", "/backtest", "/reminders", "/opportunities", "/data", "/health"),
 ]
 PRODUCTS = 3_000
 MOST_TIMES, MOST_SECONDS = 20, 1.0

@@ -6,13 +6,14 @@ from shopplug.history import Line, Order
 from shopplug.hooks.calls import Call, HookCalls
 from shopplug.hooks.guard import report_failure
 from shopplug.hooks.wire import line_from_json
+from shopplug.ranking import Query
 from shopplug.shop import Shop
 from shopplug.store import activity, baskets, events, orders
 from shopplug.store.spool import Write
 from shopplug.values import as_address
 from shopplug.widget import Panel
-from shopplug.widget.ask import Ask
 from shopplug.widget.builder import Builder
+from shopplug.widget.query import query_for
 
 
 class Hooks(HookCalls):
@@ -33,20 +34,22 @@ class Hooks(HookCalls):
     def _product_page(self, visitor: str | None, at: float, call: Call) -> Panel:
         product = call["product"]
         self._note(call, events.record, at=at, type="view", product_id=product)
-        ask = Ask(product, exclude=_ids(self._lines(visitor)))
-        return self._offer(self.builder.with_visit(ask, visitor), call)
+        query = query_for(product, exclude=_ids(self._lines(visitor)))
+        return self._offer(self.builder.with_session(query, visitor), call)
 
     def _basket_add(self, visitor: str | None, at: float, call: Call) -> Panel:
         line, before = line_from_json(call), self._lines(visitor)
         if line.quantity:
             self._note(call, activity.add, at=at, line=line.packed())
-        return self._offer(Ask(basket=(*before, line)), call)
+        return self._offer(query_for(basket=(*before, line)), call)
 
     def _basket_remove(self, visitor: str | None, at: float, call: Call) -> Panel:
         product = call["product"]
         self._note(call, activity.remove, at=at, product_id=product)
-        ask = Ask(product, kind="replacement", exclude=_ids(self._lines(visitor)))
-        return self._offer(ask, call)
+        query = query_for(
+            product, kind="replacement", exclude=_ids(self._lines(visitor))
+        )
+        return self._offer(query, call)
 
     def _basket(self, visitor: str | None, at: float, call: Call) -> Panel:
         lines = _lines_of(call)
@@ -54,7 +57,7 @@ class Hooks(HookCalls):
         details = {name: call.get(name) for name in names}
         packed = [line.packed() for line in lines]
         self._note(call, activity.snapshot, at=at, lines=packed, **details)
-        return self._offer(Ask(basket=tuple(lines)), call)
+        return self._offer(query_for(basket=tuple(lines)), call)
 
     def _checkout(self, visitor: str | None, at: float, call: Call) -> Panel:
         consent, basket_id = call.get("consent"), call.get("basket_id")
@@ -69,7 +72,7 @@ class Hooks(HookCalls):
                 consent=consent,
             )
         lines = self._lines(visitor, basket_id)
-        return self._offer(Ask(basket=lines, placement="checkout"), call)
+        return self._offer(query_for(basket=lines, placement="checkout"), call)
 
     def _order(self, visitor: str | None, at: float, call: Call) -> None:
         order = Order(
@@ -107,9 +110,9 @@ class Hooks(HookCalls):
             lines = activity.basket(db, self.shop.store.spool, visitor, basket_id)
         return tuple(Line(*line) for line in lines)
 
-    def _offer(self, ask: Ask, call: Call) -> Panel:
-        ask = ask._replace(n=call.get("n", 8))
-        return self.builder.panel(ask, call.get("visitor"))
+    def _offer(self, query: Query, call: Call) -> Panel:
+        query = query._replace(n=call.get("n", 8))
+        return self.builder.panel(query, call.get("visitor"))
 
 
 def _lines_of(call: Call) -> list[Line]:

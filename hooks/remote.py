@@ -19,8 +19,7 @@ from shopplug.hooks.guard import log_failure
 from shopplug.hooks.outbox import Outbox, RefusedError
 from shopplug.recommendation import Recommendation
 from shopplug.widget import Panel
-from shopplug.widget.ask import Look
-from shopplug.widget.page import current_page
+from shopplug.widget.markup import Presentation
 
 #: Seconds for which pages do not wait for a server that has failed to answer.
 REST = 2.0
@@ -119,22 +118,17 @@ class _RemotePanel(Panel):
     def __init__(
         self, hooks: RemoteHooks, visitor: str | None, found: wire.Json
     ) -> None:
-        super().__init__(wire.ask_from_json(found["query"]), visitor, hooks.failed)
-        self._hooks, self._found = hooks, found
+        super().__init__(wire.query_from_json(found["query"]), visitor, hooks.failed)
+        self._hooks, self._answer, self._answered = hooks, found, self.query
 
     def _find(self) -> list[Recommendation]:
-        page = current_page()
-        shown = tuple(page.shown) if page else ()
-        if self._found["recommendations"] and shown:
-            self.ask = self.ask._replace(exclude=self.ask.exclude + shown)
-            self._found = self._again(Look(), automated=True)
-        return [wire.card_from_json(card) for card in self._found["recommendations"]]
+        if self._answer["recommendations"] and self.query != self._answered:
+            self._answer = self._again(Presentation(), automated=True)
+        return [wire.card_from_json(card) for card in self._answer["recommendations"]]
 
-    def _draw(self, look: Look, nonce: str | None, counts: bool) -> str:
-        return (
-            self._again(look, nonce=nonce, automated=not counts)["html"] if self else ""
-        )
+    def _draw(self, shown: Presentation, nonce: str | None, counts: bool) -> str:
+        return self._again(shown, nonce=nonce, automated=not counts)["html"]
 
-    def _again(self, look: Look, **more: object) -> wire.Json:
-        query = wire.ask_as_json(self.ask) | look._asdict() | more
+    def _again(self, shown: Presentation, **more: object) -> wire.Json:
+        query = wire.query_as_json(self.query) | shown._asdict() | more
         return self._hooks.request("panel", query | {"visitor": self.visitor})

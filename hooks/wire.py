@@ -10,9 +10,10 @@ import orjson
 
 from shopplug.history import Line
 from shopplug.product import FIELDS, Product
+from shopplug.ranking import Query
 from shopplug.recommendation import Recommendation
-from shopplug.values import as_amount, as_id, as_optional_id
-from shopplug.widget.ask import Ask
+from shopplug.values import as_amount
+from shopplug.widget.query import product_of, query_for
 
 if TYPE_CHECKING:
     from shopplug.reminders import Reminder
@@ -74,24 +75,21 @@ def card_from_json(card: Json) -> Recommendation:
     return Recommendation(**card)._replace(product=product_from_json(card["product"]))
 
 
-def ask_as_json(ask: Ask) -> Json:
-    basket = None if ask.basket is None else [line_as_json(one) for one in ask.basket]
-    return ask._asdict() | {"basket": basket}
+def query_as_json(query: Query) -> Json:
+    same = ("viewed", "n", "kind", "method", "exclude", "placement")
+    return {name: getattr(query, name) for name in same} | {
+        "product": product_of(query),
+        "basket": [line_as_json(one) for one in query.seeds] if query.basket else None,
+        "total": amount_as_json(as_amount(query.total)),
+    }
 
 
-def ask_from_json(query: Json) -> Ask:
-    basket = query.get("basket")
-    return Ask(
-        as_optional_id(query.get("product"), "A product id"),
-        None if basket is None else tuple(map(line_from_json, basket)),
-        tuple(map(as_id, query.get("viewed", ()))),
-        query.get("n", 8),
-        query.get("kind", "auto"),
-        query.get("method"),
-        tuple(map(as_id, query.get("exclude", ()))),
-        query.get("placement"),
-        amount_as_json(as_amount(query.get("total"))),
-    )
+def query_from_json(call: Json) -> Query:
+    names = call.keys() & {"product", *Query._fields}
+    options = {name: call[name] for name in names}
+    if call.get("basket"):
+        options["basket"] = map(line_from_json, call["basket"])
+    return query_for(**options)
 
 
 def reminder_as_json(reminder: Reminder) -> Json:

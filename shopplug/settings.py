@@ -40,6 +40,12 @@ def _base_url(text: str) -> str:
     return _url(text).rstrip("/")
 
 
+def _prefix(text: str) -> str:
+    if not text.startswith("/"):
+        raise ValueError("write a path such as /shopplug")
+    return text.rstrip("/")
+
+
 def _urls(text: str) -> tuple[str, ...]:
     return tuple(_base_url(part) for part in text.replace(",", " ").split())
 
@@ -122,6 +128,7 @@ class Settings:
     shop_name: str = _setting("")
     shop_url: str = _setting("", _base_url)
     public_url: str = _setting("", _base_url)
+    url_prefix: str = _setting("/shopplug", _prefix)
     origins: tuple[str, ...] = _setting((), _urls)
     proxies: int = _setting(0, _number(0, 5, int))
     locale: str = _setting("en", _locale)
@@ -168,6 +175,11 @@ class Settings:
     webhook_secret: str = _credential()
     woocommerce_key: str = _credential()
     woocommerce_secret: str = _credential()
+
+    @property
+    def endpoints_url(self) -> str:
+        """Where the endpoints are, for whatever is written outside a request."""
+        return self.public_url.removesuffix(self.url_prefix) + self.url_prefix
 
     @property
     def language(self) -> str:

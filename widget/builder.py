@@ -1,73 +1,109 @@
-"""The one way from an ask to a panel, for hooks, tags and endpoints alike."""
+"""The one way from a query to HTML, for hooks, tags and endpoints alike."""
 
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+
+from cachetools import LRUCache
+from jinja2 import BaseLoader
+
+from shopplug.errors import ShopPlugError
 from shopplug.experiment import LAYOUTS
 from shopplug.history import SESSION_GAP
+from shopplug.locks import fork_safe_lock
+from shopplug.ranking import Query
 from shopplug.recommendation import BASKET_METHODS, METHODS, Recommendation
 from shopplug.shop import Shop
 from shopplug.store import events, panels
 from shopplug.widget import markup
-from shopplug.widget.ask import Ask, Look
-from shopplug.widget.cache import Fragments
+from shopplug.widget.markup import Presentation
 from shopplug.widget.page import current_page
 from shopplug.widget.panel import OnFailure, Panel
+
+#: Characters that the cache may hold: the panels of some 4,000 products.
+ROOM = 20_000_000
+_caching = fork_safe_lock()
 
 
 class Builder:
     def __init__(self, shop: Shop, on_failure: OnFailure) -> None:
         self.shop = shop
         self.on_failure = on_failure
-        self.fragments: Fragments[str] = Fragments()
+        #: The version of the shop whose panels the cache holds.
+        self._version: object = None
+        self._cache: LRUCache[Hashable, tuple[str, int]] = LRUCache(
+            ROOM, lambda entry: entry[1]
+        )
 
-    def panel(self, ask: Ask, visitor: str | None = None) -> Panel:
-        return _ShopPanel(self, ask, visitor)
+    def panel(self, query: Query, visitor: str | None = None) -> Panel:
+        return _ShopPanel(self, query, visitor)
 
     def arm(self, visitor: str | None) -> str | None:
         """The visitor's arm of the running experiment. Strangers are outside it."""
         experiment = self.shop.experiment if visitor else None
         return experiment.arm(visitor) if experiment and visitor else None
 
-    def with_visit(self, ask: Ask, visitor: str | None) -> Ask:
+    def with_session(self, query: Query, visitor: str | None) -> Query:
         """Add what the visitor has looked at. Only the shop's server may name them."""
-        if not visitor or ask.viewed or ask.basket is not None:
-            return ask
-        since = 0 if ask.kind == "recently_viewed" else self.shop.clock() - SESSION_GAP
+        if not visitor or query.viewed or query.basket:
+            return query
+        ever = query.kind == "recently_viewed"
+        since = 0 if ever else self.shop.clock() - SESSION_GAP
         with self.shop.store.read() as db:
             viewed = events.viewed(db, visitor, since)
-        return ask._replace(viewed=tuple(one for one in viewed if one != ask.product))
+        return query._replace(viewed=tuple(v for v in viewed if v not in query.seeds))
 
-    def cards(self, ask: Ask, arm: str | None) -> list[Recommendation]:
+    def cards(self, query: Query, arm: str | None = None) -> list[Recommendation]:
         """Raises ShopPlugError, as `Shop` does."""
-        if arm == "none" or ask.n == 0:
+        if arm == "none" or query.n == 0:
             return []
-        method = ask.method
-        fits = arm in METHODS and (ask.basket is not None or arm not in BASKET_METHODS)
-        if fits and method is None and ask.kind == "auto":
-            method = arm
-        if ask.basket is None:
-            return self.shop.recommend(
-                ask.product,
-                ask.n,
-                viewed=ask.viewed,
-                kind=ask.kind,
-                method=method,
-                exclude=ask.exclude,
-                placement=ask.place,
+        fits = arm in METHODS and (query.basket or arm not in BASKET_METHODS)
+        if fits and query.method is None and query.kind == "auto":
+            query = query._replace(method=arm)
+        return self.shop.ranker.recommend(query)
+
+    def section(
+        self,
+        query: Query,
+        shown: Presentation,
+        arm: str | None = None,
+        templates: BaseLoader | None = None,
+        form_fields: Mapping[str, str] | None = None,
+    ) -> str:
+        """The cards as HTML; nothing if there are none. Records nothing."""
+        if not (found := self.cards(query, arm)):
+            return ""
+        if arm in LAYOUTS:
+            shown = shown._replace(layout=arm)
+        try:
+            return markup.section(
+                found, query, shown, self.shop.settings, templates, form_fields or {}
             )
-        return self.shop.recommend_for_basket(
-            ask.basket,
-            ask.n,
-            kind=ask.kind,
-            method=method,
-            exclude=(*ask.exclude, ask.product) if ask.product else ask.exclude,
-            placement=ask.place,
-            total=ask.total,
-        )
+        except Exception as error:
+            raise ShopPlugError(f"The panel's template is broken: {error!r}") from error
+
+    def cached(self, key: Hashable, draw: Callable[[], str]) -> str:
+        """HTML that is kept until anything a panel shows has changed.
+
+        The key must hold all else that it depends on.
+        """
+        version = self.shop.ranker.version()
+        with _caching:
+            if version is not self._version:
+                self._version = version
+                self._cache.clear()
+            if entry := self._cache.get(key):
+                return entry[0]
+        html = draw()
+        size = len(html) + 2 * len(repr(key)) + 500
+        with _caching:
+            if version is self._version and size < ROOM:
+                self._cache[key] = html, size
+        return html
 
     def warm_up(self) -> None:
         """Load the catalogue, the model and the template, so that no shopper waits."""
         try:
-            cards, settings = self.shop.recommend(), self.shop.settings
-            markup.section(cards, Ask(), Look(), settings, None, {})
+            self.section(Query(()), Presentation())
         except Exception as error:
             self.on_failure("start-up", error)
 
@@ -75,56 +111,32 @@ class Builder:
         """Where a browser finds the endpoints, if that is known."""
         if page := current_page():
             return page.base
-        public = self.shop.settings.public_url
-        return f"{public}/shopplug" if public else None
-
-
-def look_in(arm: str | None, look: Look) -> Look:
-    return look._replace(layout=arm) if arm and arm in LAYOUTS else look
+        settings = self.shop.settings
+        return settings.endpoints_url if settings.public_url else None
 
 
 class _ShopPanel(Panel):
-    def __init__(self, builder: Builder, ask: Ask, visitor: str | None) -> None:
-        super().__init__(ask, visitor, builder.on_failure)
+    def __init__(self, builder: Builder, query: Query, visitor: str | None) -> None:
+        super().__init__(query, visitor, builder.on_failure)
         self._builder = builder
-        self._arm: str | None = None
 
     def _find(self) -> list[Recommendation]:
-        builder, ask, page = self._builder, self.ask, current_page()
-        version = builder.shop.ranker.version()
-        if version != builder.fragments.version:
-            builder.fragments = Fragments(version)
-        # Held from now, so that old cards are never cached under a newer version.
-        self._fragments = builder.fragments
-        self._arm = builder.arm(self.visitor)
-        if page and page.shown:
-            ask = ask._replace(exclude=(*ask.exclude, *page.shown))
-        return builder.cards(ask, self._arm)
+        self._arm = self._builder.arm(self.visitor)
+        return self._builder.cards(self.query, self._arm)
 
-    def _draw(self, look: Look, nonce: str | None, counts: bool) -> str:
-        if not self._cards:
-            return ""
-        look, base = look_in(self._arm, look), self._builder.base()
-        inside = self._section(look)
-        ticket = self._count() if counts else None
-        element = markup.element(self.ask, look, inside, rendered="", ticket=ticket)
-        return markup.style(base, nonce) + element + markup.script(base, nonce)
-
-    def _section(self, look: Look) -> str:
-        page, settings = current_page(), self._builder.shop.settings
+    def _draw(self, shown: Presentation, nonce: str | None, counts: bool) -> str:
+        builder, page, base = self._builder, current_page(), self._builder.base()
+        fields = page.form_fields() if page and builder.shop.settings.add_url else {}
+        if page and fields:
+            page.make_private()
         templates = page.templates if page else None
-        fields = page.form_fields() if page and settings.add_url else {}
-        cards = [(card.product.id, card.source, card.because) for card in self._cards]
-        key = (*cards, self.ask.place, self.ask.kind, look, templates, bool(fields))
-        if (html := self._fragments.get(key)) is None:
-            html = markup.section(
-                self._cards, self.ask, look, settings, templates, fields
-            )
-            if page and fields:
-                page.make_private()
-            else:
-                self._fragments.put(key, html, 2 * len(html))
-        return html
+        key = (self.query, shown, self._arm, templates)
+        draw = partial(builder.section, *key, fields)
+        # Form fields hold one shopper's token.
+        inside = draw() if fields else builder.cached(key, draw)
+        ticket = self._count() if counts else None
+        element = markup.element(self.query, shown, inside, rendered="", ticket=ticket)
+        return markup.style(base, nonce) + element + markup.script(base, nonce)
 
     def _count(self) -> str | None:
         """Record the impression; give the ticket that ties clicks to its visitor."""
@@ -135,8 +147,8 @@ class _ShopPanel(Panel):
                 panels.record_impression,
                 at=at,
                 visitor=self.visitor,
-                placement=self.ask.place,
-                cards=[[card.product.id, card.source] for card in self._cards],
+                placement=self.query.placement,
+                cards=[[card.product.id, card.source] for card in self],
             )
             return (
                 panels.ticket(shop.store.db, at, self.visitor) if self.visitor else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from jinja2 import (
@@ -17,74 +17,51 @@ from jinja2 import (
 )
 from markupsafe import escape
 
-from shopplug.phrases import phrases, reason
-from shopplug.product import Product
+from shopplug.errors import InputError
+from shopplug.experiment import LAYOUTS
+from shopplug.ranking import Query
 from shopplug.recommendation import Recommendation
 from shopplug.settings import Settings
-from shopplug.widget import display
-from shopplug.widget.ask import Ask, Look
+from shopplug.widget.cards import CardMaker
+from shopplug.widget.query import product_of
 
 
-class Card(NamedTuple):
-    """A recommendation as the template sees it. Whatever is missing is ""."""
+class Presentation(NamedTuple):
+    """How a panel is drawn, whichever cards it has."""
 
-    product: Product
-    source: str
-    name: str
-    reason: str
-    price: str
-    url: str
-    image: str
-    add_url: str
-    cart_id: str
+    #: None gives the shipped title, and "" none at all.
+    title: str | None = None
+    layout: str = "grid"
+    locale: str | None = None
 
-
-def cards_of(
-    found: Sequence[Recommendation], settings: Settings, locale: str | None
-) -> list[Card]:
-    locale = display.known_locale(locale, settings.locale)
-    words = phrases(locale, settings.phrases)
-    return [
-        Card(
-            product,
-            source,
-            product.name or product.id,
-            reason(words, source, because or words["panel.this_product"]),
-            display.money(product.price, product.currency or settings.currency, locale),
-            display.product_url(product, settings),
-            display.image_url(product, settings),
-            display.add_url(product, settings),
-            display.cart_id(product),
-        )
-        for product, _, source, _, because in found
-    ]
+    def checked(self) -> "Presentation":
+        if self.layout not in LAYOUTS:
+            raise InputError(f"A layout is one of: {', '.join(LAYOUTS)}.")
+        # Lazy translations become text here, so that they can key a cache.
+        texts: list[Any] = [None if one is None else str(one) for one in self]
+        return Presentation(*texts)
 
 
 def section(
     found: Sequence[Recommendation],
-    ask: Ask,
-    look: Look,
+    query: Query,
+    shown: Presentation,
     settings: Settings,
     templates: BaseLoader | None,
     form_fields: Mapping[str, str],
 ) -> str:
-    """The panel's template, rendered. No cards give no HTML."""
-    if not found:
-        return ""
-    words = phrases(
-        display.known_locale(look.locale, settings.locale), settings.phrases
-    )
-    shipped = words[f"title.{ask.place if ask.kind == 'auto' else ask.kind}"]
-    template = _environment(settings.templates, templates).get_template(
-        "shopplug/panel.html"
-    )
-    return template.render(
-        cards=cards_of(found, settings, look.locale),
-        title=shipped if look.title is None else look.title,
-        label=look.title or shipped,
-        layout=look.layout,
-        placement=ask.place,
-        words=words,
+    """The panel's template, rendered."""
+    maker = CardMaker(settings, shown.locale)
+    topic = query.placement if query.kind == "auto" else query.kind
+    shipped = maker.words[f"title.{topic}"]
+    environment = _environment(settings.templates, templates)
+    return environment.get_template("shopplug/panel.html").render(
+        cards=maker.cards(found),
+        title=shipped if shown.title is None else shown.title,
+        label=shown.title or shipped,
+        layout=shown.layout,
+        placement=query.placement,
+        words=maker.words,
         form_fields=form_fields,
     )
 
@@ -101,23 +78,29 @@ def _environment(folder: str, host: BaseLoader | None) -> Environment:
     return Environment(
         loader=ChoiceLoader([loader for loader in loaders if loader]),
         autoescape=True,
+        auto_reload=False,
+        # The bounded cache has a lock, which a fork could leave held.
+        cache_size=-1,
         trim_blocks=True,
         lstrip_blocks=True,
     )
 
 
-def element(ask: Ask, look: Look, inside: str = "", **more: str | None) -> str:
+def element(
+    query: Query, shown: Presentation, inside: str = "", **more: str | None
+) -> str:
     """`<shopplug-panel>`, with the attributes from which the script can load it."""
-    basket = ask.basket and [line.variant or line.product_id for line in ask.basket]
+    lines = query.seeds if query.basket else ()
+    basket = [line.variant or line.product_id for line in lines]
     attributes = {
-        "product": ask.product,
-        "basket": None if basket is None else orjson.dumps(basket).decode(),
-        "exclude": orjson.dumps(ask.exclude).decode() if ask.exclude else None,
-        "total": ask.total,
-        "kind": ask.kind,
-        "count": ask.n,
-        "placement": ask.place,
-        **look._asdict(),
+        "product": product_of(query),
+        "basket": orjson.dumps(basket).decode() if query.basket else None,
+        "exclude": orjson.dumps(query.exclude).decode() if query.exclude else None,
+        "total": query.total,
+        "kind": query.kind,
+        "count": query.n,
+        "placement": query.placement,
+        **shown._asdict(),
         **more,
     }
     text = "".join(

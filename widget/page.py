@@ -11,7 +11,7 @@ class Page:
     """A framework's extension makes one for each request, when first asked."""
 
     #: Where the endpoints are mounted, such as /shopplug.
-    base: str
+    base: str | None
     #: A crawler or a prefetch: it is served, and nothing is recorded.
     automated: bool = False
     #: The host's id for this visitor, for tags that are not given one.
@@ -35,3 +35,10 @@ def current_page() -> Page | None:
         if page := find():
             return page
     return None
+
+
+def private(cache_control: str | None) -> str:
+    """A Cache-Control header that keeps what it said, except that it may be shared."""
+    parts = [part.strip() for part in (cache_control or "").split(",")]
+    shared = ("public", "private", "s-maxage")
+    return ", ".join(["private", *(p for p in parts if p and not p.startswith(shared))])

@@ -1,13 +1,13 @@
 """A lazy sequence of recommendations that renders itself as HTML."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import overload
 
 from markupsafe import Markup
 
+from shopplug.ranking import Query
 from shopplug.recommendation import Recommendation
-from shopplug.widget.ask import Ask, Look
+from shopplug.widget.markup import Presentation
 from shopplug.widget.page import current_page
 
 #: Is told what failed, and how.
@@ -22,31 +22,36 @@ class Panel(Sequence[Recommendation]):
 
     def __init__(
         self,
-        ask: Ask | None = None,
+        query: Query | None = None,
         visitor: str | None = None,
         on_failure: OnFailure = lambda kind, error: None,
     ) -> None:
-        self.ask = ask or Ask(n=0)
+        self.query = query or Query((), n=0)
         self.visitor = visitor
         self._on_failure = on_failure
-        self._rendered: dict[tuple[Look, str | None], Markup] = {}
+        self._found: list[Recommendation] | None = None
+        self._rendered: dict[tuple[Presentation, str | None], Markup] = {}
 
     def _find(self) -> list[Recommendation]:
         return []
 
-    def _draw(self, look: Look, nonce: str | None, counts: bool) -> str:
+    def _draw(self, shown: Presentation, nonce: str | None, counts: bool) -> str:
         return ""
 
-    @cached_property
+    @property
     def _cards(self) -> list[Recommendation]:
-        try:
-            page = current_page()
-            if page and self.visitor:
-                page.make_private()
-            return self._find()
-        except Exception as error:
-            self._on_failure("panel", error)
-            return []
+        if self._found is None:
+            self._found = []
+            try:
+                if page := current_page():
+                    left_out = (*self.query.exclude, *page.shown)
+                    self.query = self.query._replace(exclude=left_out)
+                    if self.visitor:
+                        page.make_private()
+                self._found = self._find()
+            except Exception as error:
+                self._on_failure("panel", error)
+        return self._found
 
     def render(
         self,
@@ -62,11 +67,11 @@ class Panel(Sequence[Recommendation]):
         The first rendering is an impression, unless `counted` is false.
         """
         try:
-            key = (Look(title, layout, locale).checked(), nonce and str(nonce))
+            key = (Presentation(title, layout, locale).checked(), nonce and str(nonce))
             if key not in self._rendered:
                 page, cards = current_page(), self._cards
                 counts = counted and not (self._rendered or (page and page.automated))
-                self._rendered[key] = Markup(self._draw(*key, counts))
+                self._rendered[key] = Markup(self._draw(*key, counts) if cards else "")
                 if page:
                     page.shown += [card.product.id for card in cards]
             return self._rendered[key]

@@ -12,12 +12,20 @@ import click
 if TYPE_CHECKING:
     from shopplug.shop import Shop
 
+
+def _hosts_db(ctx: click.Context, _: click.Parameter, db: Path) -> Path:
+    """Under `manage.py`, the project's shop, unless --db names another."""
+    typed = ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
+    return db if typed else (ctx.obj or {}).get("db", db)
+
+
 db_option = click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
     default="shop.db",
     envvar="SHOPPLUG_DB",
     show_default=True,
+    callback=_hosts_db,
     help="The shop's file.",
 )
 

@@ -140,7 +140,7 @@ class _Simulation:
             panels.record_impression,
             at=self.now,
             visitor=panel.visitor,
-            placement=panel.ask.place,
+            placement=panel.query.placement,
             cards=[[card.product.id, card.source] for card in panel],
         )
 
@@ -156,7 +156,7 @@ class _Simulation:
                     panels.record_click,
                     at=self.now,
                     visitor=panel.visitor,
-                    placement=panel.ask.place,
+                    placement=panel.query.placement,
                     product_id=card.product.id,
                     source=card.source,
                 )

@@ -3,9 +3,8 @@ from typing import Any
 from django.apps import AppConfig
 from django.conf import settings
 from django.core import checks
-from django.urls import NoReverseMatch, reverse
 
-from shopplug.django.site import get_hooks, has_oscar
+from shopplug.django.site import base_path, get_hooks, has_oscar, real_path
 
 _MIDDLEWARE = "shopplug.django.middleware.ShopPlugMiddleware"
 
@@ -15,6 +14,7 @@ class ShopPlugConfig(AppConfig):
     label = "shopplug"
 
     def ready(self) -> None:
+        real_path()
         checks.register(_check_setup)
         if has_oscar():
             from shopplug.hooks.oscar import changes
@@ -27,9 +27,7 @@ def _check_setup(**_: Any) -> list[checks.Warning]:
     if _MIDDLEWARE not in settings.MIDDLEWARE:
         advice = f'Add "{_MIDDLEWARE}" at the end of MIDDLEWARE.'
         found.append(checks.Warning(advice, id="shopplug.W001"))
-    try:
-        reverse("shopplug:widget.js")
-    except NoReverseMatch:
+    if base_path() is None:
         advice = (
             'Add path("shopplug/", include("shopplug.django.urls")) to urlpatterns.'
         )

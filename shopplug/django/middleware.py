@@ -6,7 +6,7 @@ from django.template.response import SimpleTemplateResponse
 from shopplug.django.guard import guarded
 from shopplug.django.pages import SERVING, Serving
 from shopplug.django.site import has_oscar
-from shopplug.web.hosts import private
+from shopplug.widget.page import private
 
 
 class ShopPlugMiddleware:

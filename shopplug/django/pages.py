@@ -1,14 +1,13 @@
 """The page that Django is serving, as hooks and tags find it."""
 
 from contextvars import ContextVar
-from functools import cached_property
 
 from django.http import HttpRequest
 from django.middleware.csrf import get_token
+from django.utils.functional import cached_property
 
-from shopplug.django.bridge import as_werkzeug
-from shopplug.django.site import get_site, has_oscar
-from shopplug.web.hosts import page_for
+from shopplug.django.site import base_path, has_oscar, visitor_of
+from shopplug.web.browsers import is_automated
 from shopplug.widget.page import FINDERS, Page
 
 
@@ -21,8 +20,13 @@ class Serving:
 
     @cached_property
     def page(self) -> Page:
-        request = as_werkzeug(self.request)
-        return page_for(get_site(), request, self._make_private, self._form_fields)
+        return Page(
+            base_path(),
+            is_automated(self.request.META),
+            lambda: visitor_of(self.request),
+            form_fields=self._form_fields,
+            make_private=self._make_private,
+        )
 
     def _make_private(self) -> None:
         self.private = True

@@ -1,10 +1,11 @@
 """The project's one shop, made from Django's settings when it is first needed."""
 
 import os
-import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.apps import apps
@@ -16,15 +17,20 @@ from django.urls import NoReverseMatch, get_script_prefix, reverse
 from django.utils.crypto import salted_hmac
 from django.utils.module_loading import import_string
 from django.utils.translation import get_language
+from flask import Flask
 
-from shopplug.django.bridge import original
+from shopplug import web
 from shopplug.hooks import Hooks
 from shopplug.shop import Shop
+from shopplug.web.panels import WIDGET_VISITOR
 from shopplug.web.site import Site
+
+#: The key under which the Flask application is given Django's own request.
+REQUEST = "shopplug.django"
 
 
 def get_shop() -> Shop:
-    return _shop(shop_path())
+    return get_hooks().shop
 
 
 def get_hooks() -> Hooks:
@@ -42,7 +48,7 @@ def visitor_of(request: HttpRequest) -> str | None:
     if own := _function("SHOPPLUG_VISITOR"):
         return own(request)
     cookie = request.COOKIES.get("shopplug_visitor", "")
-    if re.fullmatch("sp_[0-9a-f]{32}", cookie):
+    if WIDGET_VISITOR.fullmatch(cookie):
         return cookie
     user = getattr(request, "user", None)
     if user and user.is_authenticated:
@@ -59,8 +65,37 @@ def shopper_locale() -> str | None:
 
 
 def shop_path() -> Path:
+    """As with Django's database, a project's tests never reach the real one."""
+    path = _configured_path()
+    if path == real_path() and _is_testing():
+        return Path(_scratch(os.getpid()).name, "shop.db")
+    return path
+
+
+def _is_testing() -> bool:
+    # The first two are true from the start, and the last under any test runner.
+    state = getattr(sys.modules.get("django.test.utils"), "_TestState", None)
+    return (
+        sys.argv[1:2] == ["test"]
+        or "pytest_django" in sys.modules
+        or hasattr(state, "saved_data")
+    )
+
+
+@cache
+def _scratch(process: int) -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="shopplug-", ignore_cleanup_errors=True)
+
+
+def _configured_path() -> Path:
     named = os.environ.get("SHOPPLUG_DB") or getattr(settings, "SHOPPLUG_DB", None)
     return Path(getattr(settings, "BASE_DIR", "."), named or "shop.db")
+
+
+@cache
+def real_path() -> Path:
+    """First read as Django starts, before any test can override a setting."""
+    return _configured_path()
 
 
 def has_oscar() -> bool:
@@ -70,35 +105,38 @@ def has_oscar() -> bool:
 
 
 @cache
-def get_site() -> Site:
+def get_app() -> Flask:
+    """The same application as under Flask, which urls.py mounts."""
     restore, is_admin = _function("SHOPPLUG_RESTORE"), _function("SHOPPLUG_IS_ADMIN")
     if has_oscar() and not restore:
         from shopplug.hooks.oscar.baskets import restore
     if getattr(settings, "SHOPPLUG_STAFF_DASHBOARD", False) and not is_admin:
         is_admin = _is_staff
-    return Site(
-        get_shop(),
-        _prefix(),
+    site = Site(
+        get_hooks(),
         restore=_given_djangos_request(restore),
         is_admin=_given_djangos_request(is_admin),
         visitor=_given_djangos_request(visitor_of),
     )
-
-
-_shop = cache(Shop)
+    app = Flask(__name__, static_folder=None)
+    app.config["PROPAGATE_EXCEPTIONS"] = True
+    web.mount(app, site, "")
+    if (base := base_path()) is not None:
+        site.record_prefix(base.removeprefix(get_script_prefix().rstrip("/")))
+    return app
 
 
 @cache
 def _hooks(path: Path) -> Hooks:
-    return Hooks(_shop(path))
+    return Hooks(Shop(path))
 
 
-def _prefix() -> str:
+def base_path() -> str | None:
+    """Where the project includes the endpoints, if it does."""
     try:
-        path = reverse("shopplug:widget.js").removesuffix("/widget.js")
+        return reverse("shopplug:endpoints", args=[""]).removesuffix("/")
     except NoReverseMatch:
-        return "/shopplug"
-    return path.removeprefix(get_script_prefix().rstrip("/"))
+        return None
 
 
 def _is_staff(request: HttpRequest) -> bool:
@@ -115,10 +153,10 @@ def _given_djangos_request(
 ) -> Callable[..., Any] | None:
     if call is None:
         return None
-    return lambda request, *rest: call(original(request), *rest)
+    return lambda request, *rest: call(request.environ[REQUEST], *rest)
 
 
 @receiver(setting_changed)
 def _forget(**_: Any) -> None:
-    for made in (get_site, _hooks, _shop):
-        made.cache_clear()
+    get_app.cache_clear()
+    _hooks.cache_clear()

@@ -62,7 +62,7 @@ def furnish(request: HttpRequest, response: SimpleTemplateResponse) -> None:
             return
         more = {
             "product": _WithoutHandPicked(lambda: product),
-            "shopplug_after": lambda: _panel("panel", product.pk),
+            "shopplug_after": lambda: _panel("shopplug_panel", product.pk),
         }
     elif name == "basket:summary" and _panels():
         more = {"shopplug_after": lambda: _basket_panel(request)}
@@ -99,7 +99,7 @@ def _panel(name: str, seed: object) -> str:
 
 def _basket_panel(request: HttpRequest) -> str:
     with guarded("oscar page"):
-        return _panel("basket_panel", baskets.lines_of(request.basket))
+        return _panel("shopplug_basket_panel", baskets.lines_of(request.basket))
     return ""
 
 

@@ -1,41 +1,49 @@
-"""Every endpoint, for `path("shopplug/", include("shopplug.django.urls"))`."""
+"""The endpoints, for `path("shopplug/", include("shopplug.django.urls"))`."""
 
-from collections.abc import Callable
-
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
-from django.urls import path
+from django.http import HttpRequest, HttpResponse
+from django.urls import re_path
 from django.views.decorators.csrf import csrf_exempt
+from werkzeug.test import run_wsgi_app
 
-from shopplug.django.bridge import as_django, as_werkzeug
-from shopplug.django.site import get_site
+from shopplug.django.site import REQUEST, get_app
 from shopplug.errors import ShopPlugError
 from shopplug.hooks.guard import log
-from shopplug.web.routes import ROUTES, respond
 
 
-def _view(tail: str) -> Callable[..., HttpResponse]:
-    routes = {m: route for route in ROUTES if route.path == tail for m in route.methods}
+# Callers bring a signature or a token of their own, never Django's.
+@csrf_exempt
+def endpoints(request: HttpRequest, tail: str) -> HttpResponse:
+    """Hand the request to the Flask application. Under ASGI, META imitates WSGI."""
+    try:
+        app = get_app()
+    except ShopPlugError as error:
+        log.error("The endpoints failed: %s", error)
+        return HttpResponse("Try again shortly.\n", "text/plain", 503)
+    environ = {
+        **request.META,
+        "REQUEST_METHOD": request.method,
+        "HTTP_HOST": request.get_host(),
+        # WSGI carries a path's bytes as Latin-1.
+        "SCRIPT_NAME": request.path.removesuffix(f"/{tail}").encode().decode("latin-1"),
+        "PATH_INFO": f"/{tail}".encode().decode("latin-1"),
+        "wsgi.url_scheme": request.scheme,
+        "wsgi.input": request,
+        "wsgi.input_terminated": True,
+        REQUEST: request,
+    }
+    body, status, headers = run_wsgi_app(app, environ, buffered=True)
+    response = HttpResponse(body, status=int(status[:3]))
+    for name in set(headers.keys()) - {"Set-Cookie"}:
+        response[name] = ", ".join(headers.getlist(name))
+    for cookie in headers.getlist("Set-Cookie"):
+        response.cookies.load(cookie)
+    # As on Django's own redirects, for its test client and middleware.
+    response.url = headers.get("Location")
+    return response
 
-    # Callers bring a signature or a token of their own, never Django's.
-    @csrf_exempt
-    def view(request: HttpRequest, **segments: str) -> HttpResponse:
-        route = routes.get("GET" if request.method == "HEAD" else request.method)
-        if route is None:
-            return HttpResponseNotAllowed(routes)
-        try:
-            site = get_site()
-        except ShopPlugError as error:
-            log.error("%s failed: %s", tail, error)
-            return HttpResponse("Try again shortly.\n", "text/plain", 503)
-        return as_django(respond(route, site, as_werkzeug(request), **segments))
 
-    # For LoginRequiredMiddleware. The dashboard has its own check.
-    view.login_required = False
-    return view
-
+# For LoginRequiredMiddleware. The dashboard has its own check.
+endpoints.login_required = False
 
 app_name = "shopplug"
-urlpatterns = [
-    path(tail[1:], _view(tail), name=tail[1:])
-    for tail in dict.fromkeys(route.path for route in ROUTES)
-]
+urlpatterns = [re_path("^(?P<tail>.*)$", endpoints, name="endpoints")]

@@ -18,22 +18,15 @@ from jinja2 import (
 )
 
 from shopplug.errors import SettingError
-from shopplug.phrases import LANGUAGES, phrases, reason
+from shopplug.phrases import LANGUAGES, phrases
 from shopplug.product import Product
-from shopplug.reminders.content import Reminder, price_in
+from shopplug.reminders.content import Reminder
 from shopplug.settings import Settings
-from shopplug.widget.display import image_url, money, product_url
+from shopplug.widget.cards import Card, CardMaker
+from shopplug.widget.display import money
 
 #: Longer names are cut, and longer URLs dropped.
 MAX_NAME, MAX_URL = 100, 1_000
-
-
-class Card(NamedTuple):
-    name: str
-    url: str
-    image: str
-    price: str
-    reason: str = ""
 
 
 class Row(NamedTuple):
@@ -92,36 +85,26 @@ def basket_values(
     def amount(price: Decimal | None) -> str:
         return money(price, reminder.currency, reminder.locale)
 
-    def card(product: Product, name: str, price: Decimal | None, why: str = "") -> Card:
-        link = _absolute(settings, product_url(product, settings))
-        image = _absolute(settings, image_url(product, settings))
-        return Card(_short(name), link, image, amount(price), why)
+    maker = CardMaker(settings, reminder.locale, reminder.currency)
 
-    def offer(product: Product, why: str = "") -> Card:
-        price = price_in(reminder.currency, product, settings.currency)
-        return card(product, product.name or product.id, price, why)
+    def card(product: Product, source: str = "", because: str = "", **own: Any) -> Card:
+        made = maker.card(product, source, _short(because))._replace(**own)
+        url, image = _absolute(settings, made.url), _absolute(settings, made.image)
+        return made._replace(name=_short(made.name), url=url, image=image)
 
     values = frame(settings, reminder.locale)
     words, items = values["words"], reminder.items
     rows = [
         Row(
-            card(item.chosen, item.name, item.price),
+            card(item.chosen, name=item.name, price=amount(item.price)),
             item.line.quantity,
             amount(item.amount),
             item.available,
-            offer(item.substitute) if item.substitute else None,
+            card(item.substitute) if item.substitute else None,
         )
         for item in items[:shown]
     ]
-    cards = [
-        offer(
-            one.product,
-            reason(
-                words, one.source, _short(one.because) or words["panel.this_product"]
-            ),
-        )
-        for one in reminder.recommendations
-    ]
+    cards = [card(c.product, c.source, c.because) for c in reminder.recommendations]
     more = len(items) - len(rows)
     return values | {
         "rows": rows,

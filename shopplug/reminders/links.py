@@ -12,7 +12,7 @@ class Links:
         settings = shop.settings
         with shop.store.read() as db:
             salt = controls.salt(db)
-        self._base = settings.public_url.removesuffix("/shopplug") + "/shopplug"
+        self._base = settings.endpoints_url
         self._restore = URLSafeSerializer(settings.secret.encode() + salt, "restore")
         # Without SECRET, so that changing it never stops anyone from unsubscribing.
         self._unsubscribe = URLSafeSerializer(salt, "unsubscribe")

@@ -7,7 +7,6 @@ from urllib3.exceptions import MaxRetryError
 
 from shopplug import signing
 from shopplug.product import Product
-from shopplug.reminders.content import price_in
 from shopplug.reminders.delivery import (
     BadRecipientError,
     CannotSendError,
@@ -19,7 +18,8 @@ from shopplug.reminders.delivery import (
 from shopplug.reminders.message import Email
 from shopplug.settings import Settings
 from shopplug.store.sql import dumps
-from shopplug.widget.display import image_url, product_url
+from shopplug.widget.cards import CardMaker
+from shopplug.widget.display import money
 
 TIMEOUT = 60
 #: What the signature says that the body is for.
@@ -58,16 +58,11 @@ class Webhook(Carrier):
             raise _failure(status)(f"MAIL_WEBHOOK_URL answered {status}.")
 
     def _payload(self, email: Email) -> dict[str, Any]:
-        settings, reminder = self._settings, email.reminder
+        reminder = email.reminder
+        maker = CardMaker(self._settings, reminder.locale, reminder.currency)
 
         def described(product: Product) -> dict[str, Any]:
-            return {
-                "product_id": product.id,
-                "name": product.name,
-                "price": price_in(reminder.currency, product, settings.currency),
-                "url": product_url(product, settings),
-                "image": image_url(product, settings),
-            }
+            return maker.card(product).as_json() | {"product_id": product.id}
 
         lines = [
             described(item.chosen)
@@ -76,6 +71,7 @@ class Webhook(Carrier):
                 "variant": item.line.variant,
                 "name": item.name,
                 "price": item.price,
+                "price_text": money(item.price, reminder.currency, reminder.locale),
                 "quantity": item.line.quantity,
                 "available": item.available,
                 "substitute": item.substitute and described(item.substitute),

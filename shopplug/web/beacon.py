@@ -3,81 +3,71 @@
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from werkzeug import Request, Response
+from flask import Blueprint, Response, request
+from limits import parse as rate
 
 from shopplug.errors import SettingError
-from shopplug.settings import DAY
 from shopplug.store import activity, controls
-from shopplug.web.browsers import cors_headers, is_automated
-from shopplug.web.limits import Crowd, RateLimit, client_address, is_shared, read_body
+from shopplug.web.browsers import check_origin, is_automated
+from shopplug.web.limits import client_address, is_shared, read_body
 from shopplug.web.openapi import parse
-from shopplug.web.site import Route, Site
+from shopplug.web.site import Site, current_site
+
+blueprint = Blueprint("beacon", __name__)
 
 MAX_BODY = 32_000
-#: Events a minute in one worker: from one visitor, from one address, and from an
-#: address of the shop's own network, which may be a proxy that carries everyone.
-PER_VISITOR = 600
-PER_ADDRESS = 3_000
-PER_SHARED_ADDRESS = 300_000
-#: New visitors an hour from one address. Any more are recorded as anonymous.
-VISITORS_PER_ADDRESS = 20
+#: Events in one worker: from one visitor, from one address, and from an address of
+#: the shop's own network, which may be a proxy that carries everyone.
+PER_VISITOR = rate("600/minute")
+PER_ADDRESS = rate("3000/minute")
+PER_SHARED_ADDRESS = rate("300000/minute")
+#: New visitors from one address. Any more are recorded as anonymous.
+VISITORS_PER_ADDRESS = rate("20/hour")
+_ONCE_AN_HOUR, _ONCE_A_DAY = rate("1/hour"), rate("1/day")
+_PREFLIGHT = {
+    "Access-Control-Allow-Headers": "Content-Type",
+    "Access-Control-Max-Age": "7200",
+}
+_SET_PROXIES = "All visitors seem to have one address. Set PROXIES, most likely to 1."
 _SENDERS = 2**12
 
 Report = dict[str, Any]
 
 
-class _Gate:
-    def __init__(self, site: Site) -> None:
-        self.visitors = RateLimit(PER_VISITOR)
-        self.addresses = RateLimit(PER_ADDRESS)
-        self.shared_addresses = RateLimit(PER_SHARED_ADDRESS)
-        self.crowd = Crowd(VISITORS_PER_ADDRESS)
-        with site.shop.store.read() as db:
-            self.salt = controls.salt(db)
-        self._hooks, self._warnings = site.hooks, RateLimit(1, DAY)
-
-    def warn_of_proxy(self) -> None:
-        if self._warnings.allows("proxy"):
-            advice = (
-                "All visitors seem to have one address. Set PROXIES, most likely to 1."
-            )
-            self._hooks.failed("Telling visitors apart", SettingError(advice))
-
-
-def receive(site: Site, request: Request) -> Response:
-    shop, settings = site.shop, site.shop.settings
-    headers = cors_headers(request.environ, settings)
+@blueprint.route("/events", methods=["POST", "OPTIONS"])
+def events() -> Response:
+    site = current_site()
+    shop, settings, limiter = site.shop, site.shop.settings, site.limiter
+    check_origin(settings)
     if request.method == "OPTIONS":
-        headers.append(("Access-Control-Allow-Headers", "Content-Type"))
-        headers.append(("Access-Control-Max-Age", "7200"))
-    if request.method == "OPTIONS" or is_automated(request.environ):
-        return Response(None, 204, headers, content_type="text/plain")
+        return Response(None, 204, _PREFLIGHT)
+    if is_automated(request.environ):
+        return Response(None, 204)
 
-    gate: _Gate = site.state.get(__name__) or site.state.setdefault(
-        __name__, _Gate(site)
-    )
-    address = client_address(request, settings.proxies)
+    address = client_address(settings.proxies)
     shared = is_shared(address)
-    limit = gate.shared_addresses if shared else gate.addresses
-    limit.check(address)
-    if shared and not settings.proxies and "HTTP_X_FORWARDED_FOR" in request.environ:
-        gate.warn_of_proxy()
-    batch = parse("Batch", read_body(request, MAX_BODY))
-    limit.check(address, len(batch["events"]) - 1)
+    limit = PER_SHARED_ADDRESS if shared else PER_ADDRESS
+    limiter.check(limit, address)
+    proxied = shared and not settings.proxies and "X-Forwarded-For" in request.headers
+    if proxied and limiter.hit(_ONCE_A_DAY, "proxy"):
+        site.hooks.failed("Telling visitors apart", SettingError(_SET_PROXIES))
+    batch = parse("Batch", read_body(MAX_BODY))
+    if more := len(batch["events"]) - 1:
+        limiter.check(limit, address, cost=more)
 
     visitor, ticket = batch.get("visitor"), batch.get("ticket")
     if request.environ.get("HTTP_SEC_GPC") == "1":
         visitor = ticket = None
     elif site.visitor:
-        visitor = site.visitor_of(request)
+        visitor = site.hosts_visitor()
     if who := visitor or ticket:
-        gate.visitors.check(who, len(batch["events"]))
-        if not shared and not gate.crowd.admits(address, who):
+        limiter.check(PER_VISITOR, who, cost=len(batch["events"]))
+        if not (shared or _admits(site, address, who)):
             visitor = ticket = None
 
-    batch_of = _Batch(
-        site, gate.salt, None if shared else _few_bits(gate.salt, address)
-    )
+    with shop.store.read() as db:
+        salt = controls.salt(db)
+    batch_of = _Batch(site, salt, None if shared else _few_bits(salt, address))
     if reports := list(filter(None, map(batch_of.usable, batch["events"]))):
         shop.store.soon(
             activity.beacon,
@@ -88,7 +78,16 @@ def receive(site: Site, request: Request) -> Response:
             owns_basket=not site.visitor and settings.platform != "woocommerce",
             reports=reports,
         )
-    return Response(None, 204, headers, content_type="text/plain")
+    return Response(None, 204)
+
+
+def _admits(site: Site, address: str, visitor: str) -> bool:
+    """Whether a visitor is one of the few that an address may bring."""
+    is_new = site.limiter.test(_ONCE_AN_HOUR, address, visitor)
+    if is_new and not site.limiter.hit(VISITORS_PER_ADDRESS, address):
+        return False
+    site.limiter.hit(_ONCE_AN_HOUR, address, visitor)
+    return True
 
 
 class _Batch(NamedTuple):
@@ -128,6 +127,3 @@ class _Batch(NamedTuple):
 def _few_bits(salt: bytes, text: str) -> int:
     digest = blake2b(text.encode(), key=salt, digest_size=2).digest()
     return int.from_bytes(digest) % _SENDERS
-
-
-ROUTES = [Route("/events", ("POST", "OPTIONS"), receive)]

@@ -6,11 +6,10 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
+from flask import Response, after_this_request, request
 from werkzeug.exceptions import Forbidden
 
 from shopplug.settings import Settings
-
-Environ = Mapping[str, Any]
 
 # Cubot makes phones.
 _CRAWLER = re.compile(
@@ -20,7 +19,7 @@ _CRAWLER = re.compile(
 )
 
 
-def is_automated(environ: Environ) -> bool:
+def is_automated(environ: Mapping[str, Any]) -> bool:
     """A crawler, or a page that a browser fetches before anyone has asked for it."""
     get = environ.get
     purpose = get("HTTP_SEC_PURPOSE") or get("HTTP_PURPOSE") or get("HTTP_X_MOZ")
@@ -34,18 +33,26 @@ def _is_crawler(agent: str) -> bool:
     return _CRAWLER.search(agent) is not None
 
 
-def cors_headers(environ: Environ, settings: Settings) -> list[tuple[str, str]]:
-    """Headers that let the calling page read the answer, or 403 for a stranger's."""
+def check_origin(settings: Settings) -> None:
+    """403 for a stranger's page. The shop's own may read the answer, or the refusal."""
+    environ = request.environ
     origin = environ.get("HTTP_ORIGIN")
-    if origin is None:
-        return [("Vary", "Origin")]
-    if (
-        origin in _origins(settings.shop_url, settings.public_url, *settings.origins)
+    if not (
+        origin is None
+        or origin in _origins(settings.shop_url, settings.public_url, *settings.origins)
         or origin.partition("://")[2] == environ.get("HTTP_HOST")
         or environ.get("HTTP_SEC_FETCH_SITE") == "same-origin"
     ):
-        return [("Vary", "Origin"), ("Access-Control-Allow-Origin", origin)]
-    raise Forbidden("This origin is not allowed. Set SHOP_URL, or add it to ORIGINS.")
+        raise Forbidden(
+            "This origin is not allowed. Set SHOP_URL, or add it to ORIGINS."
+        )
+
+    @after_this_request
+    def allow(response: Response) -> Response:
+        response.headers.add("Vary", "Origin")
+        if origin:
+            response.headers["Access-Control-Allow-Origin"] = origin
+        return response
 
 
 @lru_cache(maxsize=16)

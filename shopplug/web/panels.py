@@ -1,83 +1,137 @@
-"""The panel as HTML, with its script and stylesheet. Nothing here writes."""
+"""What anyone may read: a panel as HTML or JSON, its script and its stylesheet."""
 
 import gzip
+import re
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
+from io import BytesIO
 
 import orjson
-from werkzeug import Request, Response
-from werkzeug.exceptions import BadRequest
+from flask import Blueprint, Response, request, send_file
+from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
-from shopplug.errors import ShopPlugError
-from shopplug.web import queries
-from shopplug.web.browsers import cors_headers
-from shopplug.web.site import Route, Site
+from shopplug.ranking import Query
+from shopplug.web.browsers import check_origin
+from shopplug.web.site import Site, base_path, current_shop, current_site
 from shopplug.widget import markup
-from shopplug.widget.ask import Look
-from shopplug.widget.builder import look_in
-from shopplug.widget.cache import Fragments
+from shopplug.widget.cards import CardMaker
+from shopplug.widget.markup import Presentation
+from shopplug.widget.query import query_for
 
-MAX_TITLE = 200
+blueprint = Blueprint("panels", __name__)
 
-_HTML = "text/html; charset=utf-8"
-
-
-def panel(site: Site, request: Request) -> Response:
-    version = site.shop.ranker.version()
-    fragments: Fragments[bytes] | None = site.state.get(__name__)
-    if fragments is None or fragments.version != version:
-        fragments = site.state[__name__] = Fragments(version)
-    headers = cors_headers(request.environ, version.controls.settings)
-    query, visitor = request.query_string, queries.visitor_of(site, request)
-    if visitor or b"viewed=" in query:
-        headers.append(queries.caching(True))
-        return Response(_html(site, request, visitor), 200, headers, content_type=_HTML)
-    key = (query, request.root_path)
-    if (body := fragments.get(key)) is None:
-        body = _html(site, request, None)
-        fragments.put(key, body, len(body) + len(query) + 200)
-    headers.append(queries.caching(False))
-    return Response(body, 200, headers, content_type=_HTML)
+MAX_QUERY, MAX_COUNT, MAX_IDS, MAX_TITLE = 8_000, 48, 200, 200
+#: The only visitor ids that a browser may name. Nobody can guess another's.
+WIDGET_VISITOR = re.compile(r"sp_[0-9a-f]{32}")
 
 
-def _html(site: Site, request: Request, visitor: str | None) -> bytes:
-    ask, arm = queries.ask_of(site, request, visitor), site.hooks.builder.arm(visitor)
-    get = request.args.get
+@blueprint.get("/panel")
+def panel() -> Response:
+    site = current_site()
+    check_origin(site.shop.settings)
+    builder, visitor = site.hooks.builder, _visitor(site)
+
+    def draw() -> str:
+        html = builder.section(
+            *_asked(site, visitor), builder.arm(visitor), site.templates
+        )
+        return html and markup.style(base_path()) + html
+
+    # By the address itself, which spares most requests the work of reading it.
+    personal = visitor or b"viewed=" in request.query_string
+    key = (request.root_path, request.path, request.query_string)
+    html = draw() if personal else builder.cached(key, draw)
+    return _answer(html, "text/html; charset=utf-8", personal)
+
+
+@blueprint.get("/api/recommendations")
+def recommendations() -> Response:
+    """Only what a panel shows: a product's other fields may be private."""
+    site = current_site()
+    check_origin(site.shop.settings)
+    visitor = _visitor(site)
+    query, shown = _asked(site, visitor)
+    found = site.hooks.builder.cards(query, site.hooks.builder.arm(visitor))
+    cards = CardMaker(site.shop.settings, shown.locale).cards(found)
+    answer = {
+        "placement": query.placement,
+        "recommendations": [card.as_json() for card in cards],
+    }
+    return _answer(orjson.dumps(answer), "application/json", visitor or query.viewed)
+
+
+def _answer(body: str | bytes, content_type: str, personal: object) -> Response:
+    # `no-cache` lets a change of stock or price show on the very next request.
+    caching = "private, no-store" if personal else "no-cache"
+    return Response(body, 200, [("Cache-Control", caching)], content_type=content_type)
+
+
+def _visitor(site: Site) -> str | None:
+    """Who is asking. A browser's own id decides an experiment's arm, and no more."""
+    if site.visitor:
+        return site.hosts_visitor()
+    if b"visitor=" not in request.query_string or "HTTP_SEC_GPC" in request.environ:
+        return None
+    visitor = request.args.get("visitor", "")
+    return visitor if WIDGET_VISITOR.fullmatch(visitor) else None
+
+
+def _asked(site: Site, visitor: str | None) -> tuple[Query, Presentation]:
+    """What the query string asks for. The ranker checks the rest."""
+    if len(request.query_string) > MAX_QUERY:
+        raise RequestURITooLarge(f"A query may have at most {MAX_QUERY:,} bytes.")
+    lists = dict(request.args.lists())
+    get = {name: values[0] for name, values in lists.items()}.get
+
+    def several(name: str) -> list[str]:
+        if len(values := lists.get(name, ())) > MAX_IDS:
+            raise BadRequest(f"{name} may be given at most {MAX_IDS} times.")
+        return [value for value in values if value]
+
+    count, find = get("count", "8"), site.locator.find
+    if not (re.fullmatch("[0-9]{1,2}", count) and 1 <= int(count) <= MAX_COUNT):
+        raise BadRequest(f"count must be from 1 to {MAX_COUNT}.")
     if len(get("title", "")) > MAX_TITLE:
         raise BadRequest(f"A title may have at most {MAX_TITLE} characters.")
-    look = Look(
-        get("title"), get("layout", "grid"), queries.locale_of(request)
-    ).checked()
-    cards, settings = site.hooks.builder.cards(ask, arm), site.shop.settings
-    try:
-        html = markup.section(
-            cards, ask, look_in(arm, look), settings, site.templates, {}
-        )
-    except Exception as error:
-        raise ShopPlugError(f"The panel's template is broken: {error!r}") from error
-    return (html and markup.style(site.path(request, "")) + html).encode()
+    query = query_for(
+        get("product") or find(several("hint")),
+        int(count),
+        basket=several("basket") if "basket" in lists else None,
+        # A page that names no product is remembered by its address.
+        viewed=filter(
+            None, (find([v]) if "://" in v else v for v in several("viewed"))
+        ),
+        kind=get("kind", "auto"),
+        exclude=several("exclude"),
+        placement=get("placement"),
+        total=get("total"),
+    )
+    shown = Presentation(get("title"), get("layout", "grid"), get("locale", "")[:35])
+    if site.visitor:
+        query = site.hooks.builder.with_session(query, visitor)
+    return query, shown.checked()
 
 
-def script(site: Site, request: Request) -> Response:
-    return _asset(request, "javascript", site.shop.settings.platform)
+@blueprint.get("/widget.js")
+def script() -> Response:
+    return _asset("javascript", current_shop().settings.platform)
 
 
-def stylesheet(site: Site, request: Request) -> Response:
-    return _asset(request, "css", "")
+@blueprint.get("/panel.css")
+def stylesheet() -> Response:
+    return _asset("css", "")
 
 
-def _asset(request: Request, kind: str, platform: str) -> Response:
+def _asset(kind: str, platform: str) -> Response:
     zipped = request.accept_encodings["gzip"] > 0
     body, tag = _contents(kind, platform, zipped)
-    response = Response(body, mimetype=f"text/{kind}")
-    response.headers["Cache-Control"] = "public, max-age=3600"
-    response.headers["Vary"] = "Accept-Encoding"
-    response.headers["Access-Control-Allow-Origin"] = "*"
+    response = send_file(BytesIO(body), f"text/{kind}", etag=tag, max_age=3600)
+    response.vary.add("Accept-Encoding")
+    response.access_control_allow_origin = "*"
     if zipped:
         response.content_encoding = "gzip"
-    response.set_etag(tag)
-    return response.make_conditional(request)
+    return response
 
 
 @cache
@@ -92,10 +146,3 @@ def _contents(kind: str, platform: str, zipped: bool) -> tuple[bytes, str]:
             text = glue.read_text("utf-8") + text
     body = gzip.compress(text.encode(), mtime=0) if zipped else text.encode()
     return body, blake2b(body, digest_size=12).hexdigest()
-
-
-ROUTES = [
-    Route("/panel", ("GET",), panel),
-    Route("/widget.js", ("GET",), script),
-    Route("/panel.css", ("GET",), stylesheet),
-]

@@ -6,8 +6,8 @@ Mail scanners fetch every link, so a GET shows a button and only a POST acts.
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from werkzeug import Request, Response
-from werkzeug.utils import redirect
+from flask import Blueprint, redirect, request
+from werkzeug import Response
 
 from shopplug.errors import StoreError
 from shopplug.hooks.guard import report_failure
@@ -17,7 +17,9 @@ from shopplug.reminders.links import Links
 from shopplug.store import addresses, baskets, reminders
 from shopplug.store.baskets import Basket
 from shopplug.store.sql import dumps
-from shopplug.web.site import Route, Site
+from shopplug.web.site import current_shop, current_site
+
+blueprint = Blueprint("links", __name__)
 
 _PRIVATE = {
     "Cache-Control": "no-store",
@@ -36,15 +38,16 @@ class _DeadLinkError(Exception):
         self.status = 404 if why == "invalid" else 410
 
 
-def unsubscribe(site: Site, request: Request, token: str) -> Response:
+@blueprint.route("/unsubscribe/<token>", methods=["GET", "POST"])
+def unsubscribe(token: str) -> Response:
     """The POST is RFC 8058's one click too: no cookie, no redirect, no second step."""
-    shop = site.shop
+    shop = current_shop()
     if (found := Links(shop).read_unsubscribe(token)) is None:
-        return _page(site, frame(shop.settings, shop.settings.locale), "invalid", 404)
+        return _page(frame(shop.settings, shop.settings.locale), "invalid", 404)
     key, locale = found
     values = frame(shop.settings, locale)
     if request.method != "POST":
-        return _page(site, values, "unsubscribe", button="email.unsubscribe")
+        return _page(values, "unsubscribe", button="email.unsubscribe")
     try:
         shop.store.soon(
             addresses.suppress,
@@ -55,26 +58,27 @@ def unsubscribe(site: Site, request: Request, token: str) -> Response:
         )
     except StoreError as error:
         report_failure(shop, "unsubscribe", error)
-        return _page(site, values, "unsubscribe", 503, "trouble", "email.unsubscribe")
-    return _page(site, values, "unsubscribed", text="no_more")
+        return _page(values, "unsubscribe", 503, "trouble", "email.unsubscribe")
+    return _page(values, "unsubscribed", text="no_more")
 
 
-def restore(site: Site, request: Request, token: str) -> Response:
-    shop, settings = site.shop, site.shop.settings
+@blueprint.route("/restore/<token>", methods=["GET", "POST"])
+def restore(token: str) -> Response:
+    shop, settings = current_shop(), current_shop().settings
     try:
-        basket, reminder = _open(site, token)
+        basket, reminder = _open(token)
     except _DeadLinkError as dead:
-        return _page(site, frame(settings, dead.locale), dead.why, dead.status)
+        return _page(frame(settings, dead.locale), dead.why, dead.status)
     values = basket_values(settings, reminder)
-    if not (_recovery_url(basket) or site.restore or settings.restore_url):
-        return _page(site, values, "basket", text="by_hand")
+    if not (_recovery_url(basket) or current_site().restore or settings.restore_url):
+        return _page(values, "basket", text="by_hand")
     if request.method != "POST":
-        return _page(site, values, "basket", button="page.restore")
+        return _page(values, "basket", button="page.restore")
     try:
-        response = redirect(_destination(site, request, token, basket, reminder), 303)
+        response = redirect(_destination(token, basket, reminder), 303)
     except Exception as error:
         report_failure(shop, "restore", error)
-        return _page(site, values, "basket", 503, "trouble", "page.restore")
+        return _page(values, "basket", 503, "trouble", "page.restore")
     try:
         shop.store.soon(reminders.mark_restored, basket=basket.id, at=shop.clock())
     except StoreError as error:
@@ -83,10 +87,11 @@ def restore(site: Site, request: Request, token: str) -> Response:
     return response
 
 
-def restore_lines(site: Site, request: Request, token: str) -> Response:
+@blueprint.get("/restore/<token>/lines")
+def restore_lines(token: str) -> Response:
     """For a shop on another host, which was sent the token at RESTORE_URL."""
     try:
-        _, reminder = _open(site, token)
+        _, reminder = _open(token)
     except _DeadLinkError as dead:
         body = dumps({"error": dead.why})
         return Response(body, dead.status, _PRIVATE, mimetype="application/json")
@@ -95,8 +100,8 @@ def restore_lines(site: Site, request: Request, token: str) -> Response:
     return Response(dumps({"lines": lines}), 200, _PRIVATE, mimetype="application/json")
 
 
-def _open(site: Site, token: str) -> tuple[Basket, Reminder]:
-    shop = site.shop
+def _open(token: str) -> tuple[Basket, Reminder]:
+    shop = current_shop()
     if (found := Links(shop).read_restore(token)) is None:
         raise _DeadLinkError("invalid", shop.settings.locale)
     number, expired = found
@@ -116,20 +121,17 @@ def _recovery_url(basket: Basket) -> str:
     return url if url.startswith(("https://", "http://", "/")) else ""
 
 
-def _destination(
-    site: Site, request: Request, token: str, basket: Basket, reminder: Reminder
-) -> str:
+def _destination(token: str, basket: Basket, reminder: Reminder) -> str:
     if url := _recovery_url(basket):
         return url
-    if site.restore:
-        return site.restore(request, reminder.lines)
-    parts = urlsplit(site.shop.settings.restore_url)
+    if fill := current_site().restore:
+        return fill(request, reminder.lines)
+    parts = urlsplit(current_shop().settings.restore_url)
     query = "&".join(filter(None, [parts.query, urlencode({"token": token})]))
     return parts._replace(query=query).geturl()
 
 
 def _page(
-    site: Site,
     values: dict[str, Any],
     heading: str,
     status: int = 200,
@@ -142,12 +144,5 @@ def _page(
         "text": text and words[f"page.{text}"],
         "button": button and words[button],
     }
-    html = render(site.shop.settings, "reminder_page.html", values | said)
+    html = render(current_shop().settings, "reminder_page.html", values | said)
     return Response(html, status, _PRIVATE, mimetype="text/html")
-
-
-ROUTES = [
-    Route("/unsubscribe/<token>", ("GET", "POST"), unsubscribe),
-    Route("/restore/<token>", ("GET", "POST"), restore),
-    Route("/restore/<token>/lines", ("GET",), restore_lines),
-]

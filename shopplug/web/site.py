@@ -1,26 +1,24 @@
-"""What an endpoint is, and what it is given."""
+"""One shop as one application mounts it: what every endpoint is given."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
+from flask import Blueprint, Request, Response, current_app, request, url_for
 from jinja2 import BaseLoader
-from werkzeug import Request, Response
+from werkzeug.exceptions import default_exceptions
 
+from shopplug.errors import ShopPlugError
 from shopplug.history import Line
 from shopplug.hooks import Hooks
 from shopplug.shop import Shop
 from shopplug.values import as_optional_id
+from shopplug.web.limits import Limiter
 from shopplug.web.locate import Locator
 
 
 @dataclass
 class Site:
-    """One shop as one application mounts it."""
-
-    shop: Shop
-    #: Where the endpoints are mounted, below the application's root.
-    prefix: str = "/shopplug"
+    hooks: Hooks
     #: Puts a reminder's lines into this browser's basket; gives the URL to go to.
     restore: Callable[[Request, Sequence[Line]], str] | None = None
     #: The host's own check for the dashboard, in place of ADMIN_PASSWORD.
@@ -29,17 +27,14 @@ class Site:
     visitor: Callable[[Request], object] | None = None
     #: The host's own templates, searched for `shopplug/panel.html`.
     templates: BaseLoader | None = None
-    #: Room for endpoints' caches and rate limits, by module name.
-    state: dict[str, Any] = field(default_factory=dict)
-    hooks: Hooks = field(init=False)
-    locator: Locator = field(init=False)
 
     def __post_init__(self) -> None:
-        self.hooks = Hooks(self.shop)
+        self.shop = self.hooks.shop
         self.locator = Locator(self.shop)
+        self.limiter = Limiter()
 
-    def visitor_of(self, request: Request) -> str | None:
-        """The host's id for a browser, unless it sends Global Privacy Control."""
+    def hosts_visitor(self) -> str | None:
+        """The host's id for this browser, unless it sends Global Privacy Control."""
         if self.visitor is None or request.environ.get("HTTP_SEC_GPC") == "1":
             return None
         try:
@@ -48,14 +43,32 @@ class Site:
             self.hooks.failed("visitor", error)
             return None
 
-    def path(self, request: Request, tail: str) -> str:
-        """The path of one of the endpoints, for a link or a redirect."""
-        return f"{request.script_root}{self.prefix}{tail}"
+    def record_prefix(self, prefix: str) -> None:
+        """Emails are written by other processes, which must know where links lead."""
+        try:
+            if self.shop.settings.url_prefix != prefix:
+                self.shop.configure(url_prefix=prefix or "/")
+        except ShopPlugError as error:
+            self.hooks.failed("start-up", error)
 
 
-class Route(NamedTuple):
-    #: Below the prefix. `<name>` stands for one segment, passed to the handler.
-    path: str
-    methods: tuple[str, ...]
-    #: Called as `handler(site, request, **segments)`. It may raise an HTTPException.
-    handler: Callable[..., Response]
+def current_site() -> Site:
+    return current_app.extensions["shopplug"]
+
+
+def current_shop() -> Shop:
+    return current_site().shop
+
+
+def base_path() -> str:
+    """Where a browser finds the endpoints, such as /shopplug."""
+    return url_for("shopplug.panels.script").rpartition("/")[0]
+
+
+def answer_errors(
+    blueprint: Blueprint, answer: Callable[[Exception], Response]
+) -> None:
+    """Each refusal is named, since a host's own 404 page outranks a general handler."""
+    blueprint.register_error_handler(ShopPlugError, answer)
+    for code in default_exceptions.keys() - {500}:
+        blueprint.register_error_handler(code, answer)

@@ -7,34 +7,36 @@ import hashlib
 from types import ModuleType
 
 import orjson
-from werkzeug import Request, Response
+from flask import Blueprint, Response, request
 from werkzeug.exceptions import Unauthorized
 
 from shopplug.errors import InputError
 from shopplug.hooks import privacy_requests, shopify, woocommerce
 from shopplug.hooks.delivery import PrivacyRequest, is_signed
 from shopplug.web.limits import read_body
-from shopplug.web.site import Route, Site
+from shopplug.web.site import current_shop, current_site
+
+blueprint = Blueprint("webhooks", __name__, url_prefix="/webhooks")
 
 #: Room for a product with 2,000 variants, or an order with as many lines.
 MAX_BODY = 8 * 2**20
 
 
-def from_shopify(site: Site, request: Request) -> Response:
-    return _receive(shopify, site, request, read_body(request, MAX_BODY))
+@blueprint.post("/shopify")
+def from_shopify() -> Response:
+    return _receive(shopify, read_body(MAX_BODY))
 
 
-def from_woocommerce(site: Site, request: Request) -> Response:
-    body = read_body(request, MAX_BODY)
-    if woocommerce.is_ping(body) and site.shop.settings.webhook_secret:
+@blueprint.post("/woocommerce")
+def from_woocommerce() -> Response:
+    body = read_body(MAX_BODY)
+    if woocommerce.is_ping(body) and current_shop().settings.webhook_secret:
         return _taken()
-    return _receive(woocommerce, site, request, body)
+    return _receive(woocommerce, body)
 
 
-def _receive(
-    platform: ModuleType, site: Site, request: Request, body: bytes
-) -> Response:
-    shop, headers = site.shop, request.headers
+def _receive(platform: ModuleType, body: bytes) -> Response:
+    shop, headers = current_shop(), request.headers
     secret = shop.settings.webhook_secret
     if not secret:
         raise Unauthorized("Webhooks are off. Set SHOPPLUG_WEBHOOK_SECRET.")
@@ -44,7 +46,7 @@ def _receive(
         said = platform.translate(headers, _payload(body), shop.clock())
     except InputError as error:
         # The platform itself sent this, so the merchant should hear of it.
-        site.hooks.failed("webhook", error)
+        current_site().hooks.failed("webhook", error)
         raise
     if isinstance(said, PrivacyRequest):
         privacy_requests.answer(shop, said)
@@ -71,9 +73,3 @@ def _payload(body: bytes) -> dict[str, object]:
 
 def _taken() -> Response:
     return Response("OK\n", mimetype="text/plain")
-
-
-ROUTES = [
-    Route("/webhooks/shopify", ("POST",), from_shopify),
-    Route("/webhooks/woocommerce", ("POST",), from_woocommerce),
-]

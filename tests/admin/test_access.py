@@ -4,13 +4,15 @@ from flask import Flask
 
 from shopplug import Shop
 from shopplug.flask import ShopPlug
-from shopplug.web.admin import ROUTES
+from shopplug.web import blueprint
 
+mounted = Flask(__name__)
+mounted.register_blueprint(blueprint)
 GUARDED = [
-    (route.path.replace("<basket>", "1"), method)
-    for route in ROUTES
-    for method in route.methods
-    if not route.path.endswith(("/login", ".css"))
+    (rule.rule.replace("<basket>", "1"), method)
+    for rule in mounted.url_map.iter_rules()
+    for method in sorted(rule.methods & {"GET", "POST"})
+    if ".admin." in rule.endpoint and not rule.rule.endswith(("/login", "filename>"))
 ]
 
 

@@ -45,7 +45,7 @@ def test_a_product_page_knows_the_visit_so_far_but_not_an_earlier_one(
     hooks.on_product_page("ann", "pot")
     panel = hooks.on_product_page("ann", "mug")
     assert ids(panel) == ids(kitchen.recommend("mug", viewed=["pot"]))
-    assert panel.ask.viewed == ("pot",)
+    assert panel.query.viewed == ("pot",)
 
 
 def test_a_panel_counts_as_shown_once_and_only_when_rendered(hooks, kitchen):
@@ -158,7 +158,7 @@ def test_panels_stay_full_and_orders_safe_while_the_write_lock_is_held(hooks, ki
 
 
 def test_a_panel_that_fails_is_empty_and_counted(hooks, kitchen, monkeypatch):
-    monkeypatch.setattr(kitchen, "recommend", lambda *a, **k: 1 / 0)
+    monkeypatch.setattr(kitchen.ranker, "recommend", lambda *a, **k: 1 / 0)
     panel = hooks.on_product_page("ann", "mug")
     assert (list(panel), str(panel)) == ([], "")
     assert rows(kitchen, "failures", "kind") == [("panel",)]

@@ -1,4 +1,4 @@
-"""The app in a project without Oscar, and the bridge to the shared endpoints."""
+"""The app in a project without Oscar, and the endpoints as Django mounts them."""
 
 import asyncio
 import json
@@ -44,7 +44,24 @@ print(json.dumps({
 """
 
 
-def test_a_new_project_follows_what_init_prints(tmp_path):
+OWN_TESTS = """
+from django.test import SimpleTestCase
+from shopplug import Product
+from shopplug.django import get_shop
+
+SHOP = get_shop()
+
+class Stock(SimpleTestCase):
+    def test_stock(self):
+        SHOP.upsert_products([Product("sample")])
+        assert [one.id for one in get_shop().products()] == ["sample"]
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs Python in a new project, set up as `init` says, with three products."""
+
     def run(*args):
         env = os.environ | {"DJANGO_SETTINGS_MODULE": "site1.settings"}
         done = subprocess.run(
@@ -66,6 +83,28 @@ def test_a_new_project_follows_what_init_prints(tmp_path):
     (tmp_path / "site1/urls.py").write_text(VIEWS)
     (tmp_path / "products.csv").write_text("id,name\nmug,Mug\ncup,<Cup>\ntea,Tea\n")
     run("manage.py", "shopplug", "import", "products.csv")
+    return run
+
+
+def test_a_projects_own_tests_leave_its_real_shop_alone(run, tmp_path):
+    (tmp_path / "test_stock.py").write_text(OWN_TESTS)
+    run("manage.py", "test")
+    assert [p.id for p in Shop(tmp_path / "shop.db").products()] == [
+        "cup",
+        "mug",
+        "tea",
+    ]
+
+
+def test_links_in_emails_follow_where_the_urls_are_included(run, tmp_path):
+    (tmp_path / "site1/urls.py").write_text(VIEWS.replace('"shopplug/"', '"recs/"'))
+    run("manage.py", "shopplug", "settings", "PUBLIC_URL=https://tea.example")
+    assert (
+        Shop(tmp_path / "shop.db").settings.endpoints_url == "https://tea.example/recs"
+    )
+
+
+def test_a_new_project_follows_what_init_prints(run, tmp_path):
     seen = json.loads(run("manage.py", "shell", "-c", VISIT).splitlines()[-1])
     assert sorted(re.findall(r'data-product="(\w+)"', seen["page"])) == ["cup", "tea"]
     assert "&lt;Cup&gt;" in seen["page"]

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from shopplug import Shop
 from shopplug.cli import main
 from shopplug.cli.init import PLATFORMS
-from shopplug.web.routes import ROUTES
+from shopplug.flask import create_app
 
 ADDRESSES = [
     "--shop-url",
@@ -36,8 +36,8 @@ def test_running_init_again_changes_nothing(platform):
     assert init(platform) == printed
     assert (Path("shopplug.env").read_text(), Shop().settings) == (secrets, settings)
     assert settings.platform == platform
-    paths = re.findall(r"recs\.tea\.example/shopplug(/[\w/.]+)", printed)
-    assert set(paths) <= {route.path for route in ROUTES}
+    paths = re.findall(r"recs\.tea\.example(/shopplug/[\w/.]+)", printed)
+    assert set(paths) <= {rule.rule for rule in create_app(Shop()).url_map.iter_rules()}
 
 
 def test_secrets_stay_out_of_the_shops_file_and_other_users_sight():

@@ -1,4 +1,5 @@
 import base64
+import re
 
 import pytest
 from flask import Flask
@@ -6,7 +7,7 @@ from mailing import leave
 
 from shopplug import Line, Product
 from shopplug.errors import StoreError
-from shopplug.flask import ShopPlug
+from shopplug.flask import ShopPlug, create_app
 from shopplug.reminders import erase_personal_data, remind, resubscribe, survey
 from shopplug.store import reminders
 
@@ -134,3 +135,20 @@ def test_an_opt_out_that_cannot_be_kept_answers_5xx(teashop, inbox, hooks, monke
 
     monkeypatch.setattr(teashop.store, "soon", full)
     assert browser(teashop).post(inbox.link("unsubscribe")).status_code == 503
+
+
+@pytest.mark.parametrize("prefix", ["/recs", "/a/b/", ""])
+def test_links_lead_to_where_the_application_mounts_them(
+    teashop, reopen, inbox, clock, prefix
+):
+    app = Flask(__name__)
+    ShopPlug(app, teashop, url_prefix=prefix)
+    leave(teashop)
+    clock.advance(hours=2)
+    remind(reopen())
+    links = re.findall(r"https://recs\.shop\.example(/\S+)", inbox.text)
+    assert len(links) == 2
+    for application in (app, create_app(reopen())):
+        client = application.test_client()
+        assert [client.get(link).status_code for link in links] == [200, 200]
+    assert client.get("/shopplug/widget.js").status_code == 200

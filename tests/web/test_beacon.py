@@ -197,7 +197,7 @@ def test_a_stranger_origin_stores_nothing(client, kitchen):
 
 
 def test_a_flood_is_refused_while_others_are_served(client, kitchen, monkeypatch):
-    monkeypatch.setattr(endpoint, "PER_ADDRESS", 4)
+    monkeypatch.setattr(endpoint, "PER_ADDRESS", endpoint.rate("4/minute"))
     kitchen.configure(proxies=1)
 
     def status(forwarded):

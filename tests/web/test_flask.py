@@ -7,7 +7,7 @@ import pytest
 from flask import Flask, render_template_string, request, session
 from serving import beacon, ids, rows, shown
 
-from shopplug import Product, Shop
+from shopplug import Product, Rule, Shop
 from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
 
@@ -47,6 +47,19 @@ def test_each_tag_shows_the_shops_panel_and_counts_one_impression(kitchen):
     assert rows(kitchen, "impressions", "placement") == [
         (p,) for p, _ in expected.values()
     ]
+
+
+def test_each_page_shows_the_variant_that_is_pinned_to_it(shop):
+    sizes = [Product("s", price="10", url="/s"), Product("l", price="99", url="/l")]
+    shop.upsert_products([Product("a"), Product("b"), Product("tee", variants=sizes)])
+    shop.add_rule(Rule("pin", "s", on_product="a"))
+    shop.add_rule(Rule("pin", "l", on_product="b"))
+    client = host(shop, "{{ shopplug_panel(request.args.product, 1) }}")
+    for path in ("/", "/shopplug/panel"):
+        for page, price, link in [("a", "10.00", '"/s"'), ("b", "99.00", '"/l"')]:
+            html = client.get(f"{path}?product={page}&count=1").text
+            assert price in html
+            assert link in html
 
 
 def test_two_panels_on_a_page_repeat_no_product(kitchen):
@@ -152,3 +165,10 @@ def test_the_example_shop_sells_a_mug(tmp_path, monkeypatch):
     assert "mug" not in shown(client.post("/add/mug", follow_redirects=True).text)
     assert client.post("/order").status_code == 200
     assert len(rows(example["shop"], "orders")) == 1
+
+
+def test_endpoints_have_names_and_refuse_in_their_own_words(kitchen):
+    client = host(kitchen, "{{ url_for('shopplug.admin.overview') }}", url_prefix="/r")
+    client.application.register_error_handler(400, lambda _: ("The host's page", 400))
+    assert client.get("/").text == "/r/admin"
+    assert client.get("/r/panel?count=0").text.startswith("count must be")

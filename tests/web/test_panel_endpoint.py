@@ -1,13 +1,18 @@
 """GET /panel, the script and the stylesheet."""
 
 import gzip
+import multiprocessing
+import threading
+import time
 
 import pytest
-from serving import ANN, app, client, ids, rows, shown, write_lock  # noqa: F401
+from serving import ANN, app, beacon, client, ids, rows, shown, write_lock  # noqa: F401
 
 from shopplug import Product
+from shopplug.flask import create_app
 from shopplug.hooks import Hooks
-from shopplug.widget import cache
+from shopplug.web import limits
+from shopplug.widget import builder
 
 # ruff: noqa: F811
 
@@ -40,11 +45,34 @@ def test_a_cached_panel_loses_a_sold_out_product_at_once(client, kitchen):
     assert "tea" not in shown(panel(client, "product=mug").text)
 
 
-def test_the_cache_of_panels_is_bounded(client, app, monkeypatch):
-    monkeypatch.setattr(cache, "ROOM", 20_000)
+def test_the_cache_of_panels_is_bounded(kitchen, monkeypatch):
+    monkeypatch.setattr(builder, "ROOM", 20_000)
+    app = create_app(kitchen)
     for n in range(30):
-        panel(client, f"product=mug&noise={n}")
-    assert len(app.extensions["shopplug"].state["shopplug.web.panels"]._kept) < 5
+        panel(app.test_client(), f"product=mug&title={n}")
+    assert 0 < len(app.extensions["shopplug"].hooks.builder._cache) < 5
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("lock", [builder._caching, limits._counting])
+def test_a_child_forked_while_a_thread_holds_a_lock_can_serve(client, lock):
+    held = threading.Event()
+
+    def hold():
+        with lock:
+            held.set()
+            time.sleep(0.2)
+
+    def serve():
+        assert shown(panel(client, "product=mug").text)
+        assert beacon(client, {"type": "view", "product": "mug"}).status_code == 204
+
+    threading.Thread(target=hold).start()
+    held.wait()
+    child = multiprocessing.get_context("fork").Process(target=serve, daemon=True)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
 
 
 def test_an_anonymous_panel_sets_no_cookie_and_a_personal_one_is_not_cached(

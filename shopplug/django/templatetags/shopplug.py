@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from shopplug.django.guard import guarded
 from shopplug.django.pages import SERVING
 from shopplug.django.site import get_hooks, shopper_locale
-from shopplug.widget.tags import Tags
+from shopplug.widget.tags import TAGS, render_tag
 
 register = template.Library()
 
@@ -21,8 +21,8 @@ def render(name: str, *args: Any, **options: Any) -> SafeString:
         if options.get("title") is not None:
             # A literal comes marked as safe and a translation lazy. Both are text.
             options["title"] = "".join(str(options["title"]))
-        tag = getattr(Tags(get_hooks().builder), name)
-        return mark_safe(str(tag(*args, **{"locale": shopper_locale(), **options})))
+        options.setdefault("locale", shopper_locale())
+        return mark_safe(str(render_tag(get_hooks().builder, name, *args, **options)))
     return mark_safe("")
 
 
@@ -30,5 +30,5 @@ def _tag(name: str) -> Callable[..., SafeString]:
     return lambda *args, **options: render(name, *args, **options)
 
 
-for _name in Tags.NAMES:
-    register.simple_tag(_tag(_name), name=f"shopplug_{_name}")
+for _name in TAGS:
+    register.simple_tag(_tag(_name), name=_name)

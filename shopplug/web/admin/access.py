@@ -3,7 +3,7 @@
 import hmac
 import secrets
 
-from werkzeug import Request, Response
+from flask import Response, request, url_for
 from werkzeug.exceptions import Forbidden, TooManyRequests
 
 from shopplug.settings import HOUR
@@ -20,13 +20,15 @@ _LOGIN, _BROWSER = "shopplug_login", "shopplug_browser"
 class Access:
     """One request's standing. Logins are kept in the shop's file, so workers agree."""
 
-    def __init__(self, site: Site, request: Request) -> None:
-        self._site, self._request = site, request
-        self._password = site.shop.settings.admin_password
+    def __init__(self, site: Site) -> None:
+        self._shop = shop = site.shop
+        self._password = shop.settings.admin_password
         self._login = request.cookies.get(_LOGIN, "")
         self._browser = request.cookies.get(_BROWSER) or secrets.token_urlsafe(18)
-        with site.shop.store.read() as db:
+        with shop.store.read() as db:
             self.key = controls.salt(db)
+            logged_in = logins.is_live(db, self._stored(self._login), shop.clock())
+        self.granted = bool(site.is_admin(request)) if site.is_admin else logged_in
 
     def _digest(self, *parts: str) -> str:
         return hmac.new(self.key, repr(parts).encode(), "sha256").hexdigest()
@@ -35,19 +37,11 @@ class Access:
         # With the password in it, a new password ends every login.
         return self._digest("login", login, self._password)
 
-    def is_granted(self) -> bool:
-        if self._site.is_admin:
-            return bool(self._site.is_admin(self._request))
-        shop = self._site.shop
-        with shop.store.read() as db:
-            return logins.is_live(db, self._stored(self._login), shop.clock())
-
     @property
     def csrf_token(self) -> str:
         return self._digest("csrf", self._browser, self._login)
 
     def check_csrf(self) -> None:
-        request = self._request
         own = request.headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none")
         given = request.form.get("csrf", "").encode()
         if not (own and hmac.compare_digest(given, self.csrf_token.encode())):
@@ -56,8 +50,8 @@ class Access:
             )
 
     def log_in(self, password: str, response: Response) -> bool:
-        shop, now = self._site.shop, self._site.shop.clock()
-        address = client_address(self._request, shop.settings.proxies)
+        shop, now = self._shop, self._shop.clock()
+        address = client_address(shop.settings.proxies)
         client = int(self._digest("client", address)[:4], 16)
         with shop.store.write() as db:
             own, everyone = logins.attempts(db, client, now - WINDOW)
@@ -71,30 +65,29 @@ class Access:
                 return False
             login = secrets.token_urlsafe(32)
             logins.start(db, self._stored(login), client, now, now + LOGIN_LASTS)
-        self.set_cookie(response, _LOGIN, login, LOGIN_LASTS)
+        set_cookie(response, _LOGIN, login, LOGIN_LASTS)
         return True
 
     def log_out(self, response: Response) -> None:
-        with self._site.shop.store.write() as db:
+        with self._shop.store.write() as db:
             logins.end(db, self._stored(self._login))
-        self.set_cookie(response, _LOGIN, "", 0)
+        set_cookie(response, _LOGIN, "", 0)
 
     def remember_browser(self, response: Response) -> None:
-        if self._request.cookies.get(_BROWSER) != self._browser:
-            self.set_cookie(response, _BROWSER, self._browser)
+        if request.cookies.get(_BROWSER) != self._browser:
+            set_cookie(response, _BROWSER, self._browser)
 
-    def set_cookie(
-        self, response: Response, name: str, value: str, max_age: int | None = None
-    ) -> None:
-        request = self._request
-        response.set_cookie(
-            name,
-            value,
-            max_age,
-            path=self._site.path(request, "/admin"),
-            # Believing a forged header can only make the cookie stricter.
-            secure=request.is_secure
-            or request.headers.get("X-Forwarded-Proto") == "https",
-            httponly=True,
-            samesite="Lax",
-        )
+
+def set_cookie(
+    response: Response, name: str, value: str, max_age: int | None = None
+) -> None:
+    response.set_cookie(
+        name,
+        value,
+        max_age,
+        path=url_for(".overview"),
+        # Believing a forged header can only make the cookie stricter.
+        secure=request.is_secure or request.headers.get("X-Forwarded-Proto") == "https",
+        httponly=True,
+        samesite="Lax",
+    )

@@ -5,51 +5,53 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from werkzeug import Response
+from flask import Response, request
 
 from shopplug.errors import InputError
 from shopplug.evaluation import charts
 from shopplug.evaluation.experiments import arm_name
 from shopplug.store import catalogue, notes
 from shopplug.web.admin import tasks
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.site import current_shop
 
 MAX_UPLOAD = 200_000_000
 _MAX_FILES = 10
 _OPTIONS = ("date-order", "decimal", "sheet", "encoding")
 
 
-def _page(visit: Visit, template: str, note: str, **context: Any) -> Response:
-    task = tasks.latest(visit.shop)
-    with visit.shop.store.read() as db:
+def _page(template: str, note: str, **context: Any) -> Response:
+    task = tasks.latest(current_shop())
+    with current_shop().store.read() as db:
         found, products = notes.get(db, note), catalogue.count(db)
-    response = visit.page(template, task=task, note=found, products=products, **context)
+    response = page(template, task=task, note=found, products=products, **context)
     if task and task.state == "running":
         response.headers["Refresh"] = "2"
     return response
 
 
-def show(visit: Visit, **context: Any) -> Response:
-    fault = visit.shop.ranker.model_status()
-    return _page(visit, "data", "train", model_fault=fault, limit=MAX_UPLOAD, **context)
+@blueprint.get("/data", endpoint="data")
+def show(**context: Any) -> Response:
+    fault = current_shop().ranker.model_status()
+    return _page("data", "train", model_fault=fault, limit=MAX_UPLOAD, **context)
 
 
-def change(visit: Visit) -> Response:
-    if visit.field("train"):
-        tasks.start(visit.shop, "Training", ["train"])
+@blueprint.post("/data", endpoint="change_data")
+@form_of(show)
+def change() -> Response:
+    if field("train"):
+        tasks.start(current_shop(), "Training", ["train"])
     else:
-        _import(visit)
-    return visit.go("/data")
+        _import()
+    return go(".data")
 
 
-def _import(visit: Visit) -> None:
-    uploads = [one for one in visit.request.files.getlist("files") if one.filename]
+def _import() -> None:
+    uploads = [one for one in request.files.getlist("files") if one.filename]
     if not 0 < len(uploads) <= _MAX_FILES:
         raise InputError(f"Choose from 1 to {_MAX_FILES} files to import.")
-    options = [
-        f"--{name}={visit.field(name)}" for name in _OPTIONS if visit.field(name)
-    ]
-    lines = visit.field("columns").splitlines()
+    options = [f"--{name}={field(name)}" for name in _OPTIONS if field(name)]
+    lines = field("columns").splitlines()
     options += [f"--column={line}" for line in lines if line.strip()]
     if len(options) > 50 or not all(len(o) < 300 and o.isprintable() for o in options):
         raise InputError(
@@ -64,17 +66,24 @@ def _import(visit: Visit) -> None:
         upload.save(path)
         paths.append(str(path))
     tasks.start(
-        visit.shop, "Import", ["import", *options, *paths], ["train"], scratch=folder
+        current_shop(),
+        "Import",
+        ["import", *options, *paths],
+        ["train"],
+        scratch=folder,
     )
 
 
-def show_backtest(visit: Visit, **context: Any) -> Response:
-    return _page(visit, "backtest", "backtest", chart=_chart, **context)
+@blueprint.get("/backtest", endpoint="backtest")
+def show_backtest(**context: Any) -> Response:
+    return _page("backtest", "backtest", chart=_chart, **context)
 
 
-def run_backtest(visit: Visit) -> Response:
-    tasks.start(visit.shop, "Backtest", ["evaluate", "--quick"])
-    return visit.go("/backtest")
+@blueprint.post("/backtest")
+@form_of(show_backtest)
+def run_backtest() -> Response:
+    tasks.start(current_shop(), "Backtest", ["evaluate", "--quick"])
+    return go(".backtest")
 
 
 def _chart(task: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from werkzeug import Response
+from flask import Response
 
 from shopplug.errors import InputError
 from shopplug.evaluation import charts
@@ -14,15 +14,17 @@ from shopplug.recommendation import METHODS
 from shopplug.store import controls
 from shopplug.web.admin import tasks
 from shopplug.web.admin.figures import Figures
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import blueprint, field, form_of, go
+from shopplug.web.site import current_shop
 from shopplug.widget.display import money
 
 _CHOICES = {"What to recommend": METHODS, "Layout": LAYOUTS, "Nothing": ("none",)}
 
 
-def show(visit: Visit, **context: Any) -> Response:
-    figures = Figures(visit)
-    with visit.shop.store.read() as db:
+@blueprint.get("/experiments", endpoint="experiments")
+def show(**context: Any) -> Response:
+    figures = Figures()
+    with current_shop().store.read() as db:
         experiments = controls.experiments(db)
     # A saved report may be from before a start or a stop.
     counted = figures.report["experiments"] if figures.report else []
@@ -31,7 +33,7 @@ def show(visit: Visit, **context: Any) -> Response:
     waiting = any(result is None for _, result in shown)
     if waiting and not figures.counting:
         figures.recount()
-    running = visit.shop.experiment
+    running = current_shop().experiment
     return figures.page(
         "experiments",
         reload=waiting or running is not None,
@@ -39,7 +41,7 @@ def show(visit: Visit, **context: Any) -> Response:
         running=running,
         choices=_CHOICES,
         arm_name=arm_name,
-        drawn=partial(_charts, visit.shop.settings.locale),
+        drawn=partial(_charts, current_shop().settings.locale),
         **context,
     )
 
@@ -63,20 +65,20 @@ def _charts(locale: str, result: dict[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
-def change(visit: Visit) -> Response:
-    shop = visit.shop
-    if stop := visit.field("stop"):
+@blueprint.post("/experiments", endpoint="change_experiment")
+@form_of(show)
+def change() -> Response:
+    shop = current_shop()
+    if stop := field("stop"):
         # A tab left open must not stop a later experiment.
         if shop.experiment and str(shop.experiment.id) == stop:
             shop.stop_experiment()
-        return visit.go(
-            "/experiments", "Stopped. Every visitor gets the usual panel again."
-        )
-    arms = visit.field("a"), visit.field("b")
+        return go(".experiments", "Stopped. Every visitor gets the usual panel again.")
+    arms = field("a"), field("b")
     if arms[0] == arms[1]:
         raise InputError("Choose two different things to compare.")
     shop.start_experiment(*arms)
     if "lsh" in arms:
         with suppress(InputError):
             tasks.start(shop, "Training", ["train"])
-    return visit.go("/experiments", "Started. Come back as often as you like.")
+    return go(".experiments", "Started. Come back as often as you like.")

@@ -3,13 +3,14 @@
 from contextlib import suppress
 from typing import Any
 
-from werkzeug import Response
+from flask import Response, request
 
 from shopplug.errors import ShopPlugError
 from shopplug.evaluation import saved
 from shopplug.evaluation.report import DAYS, Report, build_report
 from shopplug.web.admin import tasks
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import page
+from shopplug.web.site import current_shop
 
 PERIODS = (7, 30, 90)
 #: A saved report older than this many seconds is counted again.
@@ -18,9 +19,9 @@ _RETRY = 60
 
 
 class Figures:
-    def __init__(self, visit: Visit) -> None:
-        self._visit, shop = visit, visit.shop
-        days = visit.request.args.get("days", DAYS, int)
+    def __init__(self) -> None:
+        shop = current_shop()
+        days = request.args.get("days", DAYS, int)
         self.days = days if days in PERIODS else DAYS
         self.counting, self.failure = False, ""
         self.report: Report | None
@@ -32,7 +33,7 @@ class Figures:
             self.recount()
 
     def recount(self) -> None:
-        shop = self._visit.shop
+        shop = current_shop()
         last = tasks.latest(shop, tasks.COUNTING)
         if last and last.state == "failed" and shop.clock() - last.at < _RETRY:
             self.failure = last.output
@@ -44,7 +45,7 @@ class Figures:
                 tasks.start(shop, "Counting", command, lane=tasks.COUNTING)
 
     def page(self, template: str, reload: bool = True, **context: Any) -> Response:
-        response = self._visit.page(
+        response = page(
             template, figures=self, report=self.report, periods=PERIODS, **context
         )
         if self.counting and reload:

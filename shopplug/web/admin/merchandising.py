@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from werkzeug import Response
+from flask import Response, request
 
 from shopplug import settings
 from shopplug.errors import InputError
@@ -14,16 +14,18 @@ from shopplug.rules import STRENGTH, Rule
 from shopplug.shop import Shop
 from shopplug.store import catalogue
 from shopplug.web.admin import tasks
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.site import current_shop
 
 _TRAINED = ("brand_weight", "category_weight", "subcategory_weight")
 _TUNABLE = (*_TRAINED, "diversity", "free_shipping")
 _PRODUCTS = ("product", "on_product")
 
 
-def show(visit: Visit, **context: Any) -> Response:
-    shop = visit.shop
-    return visit.page(
+@blueprint.get("/merchandising", endpoint="merchandising")
+def show(**context: Any) -> Response:
+    shop = current_shop()
+    return page(
         "merchandising",
         rules=[(rule, in_words(shop, rule)) for rule in shop.rules()],
         now=shop.clock(),
@@ -47,33 +49,33 @@ def in_words(shop: Shop, rule: Rule) -> str:
     return str(replace(rule, **names)).replace("product “", "“")
 
 
-def change(visit: Visit) -> Response:
-    if visit.field("remove"):
-        return visit.go("/merchandising", remove_rule(visit))
-    return _add_rule(visit) if visit.field("action") else _tune(visit)
+@blueprint.post("/merchandising", endpoint="change_merchandising")
+@form_of(show)
+def change() -> Response:
+    if field("remove"):
+        return go(".merchandising", remove_rule())
+    return _add_rule() if field("action") else _tune()
 
 
-def remove_rule(visit: Visit) -> str:
+def remove_rule() -> str:
     """Gives the sentence to show."""
-    for rule in visit.shop.rules():
-        if rule.id and str(rule.id) == visit.field("remove"):
-            visit.shop.remove_rule(rule.id)
-            return f"Removed: {in_words(visit.shop, rule)}."
+    for rule in current_shop().rules():
+        if rule.id and str(rule.id) == field("remove"):
+            current_shop().remove_rule(rule.id)
+            return f"Removed: {in_words(current_shop(), rule)}."
     raise InputError("That rule has already been removed.")
 
 
-def _add_rule(visit: Visit) -> Response:
-    shop = visit.shop
+def _add_rule() -> Response:
+    shop = current_shop()
     names = [one.name for one in fields(Rule) if one.name != "id"]
-    given: dict[str, Any] = {
-        name: visit.field(name) for name in names if visit.field(name)
-    }
+    given: dict[str, Any] = {name: field(name) for name in names if field(name)}
     for side in given.keys() & _PRODUCTS:
         given[side] = _product_id(shop, given[side])
     for side in given.keys() & {"starts", "ends"}:
         given[side] = _midnight(shop, given[side], days_on=side == "ends")
     rule = shop.add_rule(Rule(**given))
-    return visit.go("/merchandising", f"Added: {in_words(shop, rule)}.")
+    return go(".merchandising", f"Added: {in_words(shop, rule)}.")
 
 
 def _product_id(shop: Shop, words: str) -> str:
@@ -100,17 +102,13 @@ def _midnight(shop: Shop, text: str, days_on: int) -> datetime:
     return datetime.combine(day, time(), ZoneInfo(shop.settings.timezone))
 
 
-def _tune(visit: Visit) -> Response:
-    shop, before = visit.shop, visit.shop.settings
-    shop.configure(
-        **{name: visit.field(name) for name in _TUNABLE if name in visit.request.form}
-    )
+def _tune() -> Response:
+    shop, before = current_shop(), current_shop().settings
+    shop.configure(**{name: field(name) for name in _TUNABLE if name in request.form})
     if all(getattr(before, name) == getattr(shop.settings, name) for name in _TRAINED):
-        return visit.go("/merchandising", "Saved. Shoppers see the change at once.")
+        return go(".merchandising", "Saved. Shoppers see the change at once.")
     try:
         tasks.start(shop, "Training", ["train"])
     except InputError:
-        return visit.go(
-            "/merchandising", "Saved. The weights apply from the next training."
-        )
-    return visit.go("/data", "Saved. The weights apply once this training is done.")
+        return go(".merchandising", "Saved. The weights apply from the next training.")
+    return go(".data", "Saved. The weights apply once this training is done.")

@@ -1,20 +1,22 @@
 """Pairs worth bundling, and products that shoppers wanted but did not get."""
 
-from werkzeug import Response
+from flask import Response
 
 from shopplug.settings import DAY, HOUR
 from shopplug.store import opportunities
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import blueprint, page
+from shopplug.web.site import current_shop
 
 _ROWS = 10
 
 
-def show(visit: Visit) -> Response:
-    shop, now = visit.shop, visit.shop.clock()
+@blueprint.get("/opportunities", endpoint="opportunities")
+def show() -> Response:
+    shop, now = current_shop(), current_shop().clock()
     with shop.store.read() as db:
         sold_out = opportunities.viewed_while_sold_out(db, now - 30 * DAY, _ROWS)
         left = opportunities.left_in_baskets(db, now - 30 * DAY, now - HOUR, _ROWS)
-    return visit.page(
+    return page(
         "opportunities",
         pairs=shop.ranker.top_pairs(_ROWS),
         sold_out=[

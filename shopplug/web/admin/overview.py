@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from werkzeug import Response
+from flask import Response
 
 from shopplug import doctor
 from shopplug.evaluation import charts
@@ -11,22 +11,27 @@ from shopplug.evaluation.report import Report
 from shopplug.evaluation.spreadsheet import as_csv
 from shopplug.evaluation.tables import placement_name
 from shopplug.web.admin.figures import Figures
-from shopplug.web.admin.rendering import day
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import blueprint, day, go, page
+from shopplug.web.site import current_shop
 
 
-def show(visit: Visit) -> Response:
-    figures = Figures(visit)
-    faults = [finding for finding in doctor.vital_signs(visit.shop) if finding.is_fault]
+@blueprint.get("/", endpoint="overview")
+@blueprint.get("", endpoint="overview")
+def show() -> Response:
+    figures = Figures()
+    faults = [
+        finding for finding in doctor.vital_signs(current_shop()) if finding.is_fault
+    ]
     drawn = _charts(figures.report) if figures.report else []
     return figures.page("overview", charts=drawn, faults=faults)
 
 
-def download(visit: Visit) -> Response:
-    report = Figures(visit).report
+@blueprint.get("/report.csv")
+def download() -> Response:
+    report = Figures().report
     if report is None:
-        return visit.go(
-            "", "The figures are still being counted. Try again in a moment."
+        return go(
+            ".overview", "The figures are still being counted. Try again in a moment."
         )
     name = f"shopplug-report-{report['dates'][-1]}.csv"
     headers = {"Content-Disposition": f"attachment; filename={name}"}
@@ -34,6 +39,11 @@ def download(visit: Visit) -> Response:
     return Response(
         as_csv(report).encode("utf-8-sig"), headers=headers, mimetype="text/csv"
     )
+
+
+@blueprint.get("/health")
+def health() -> Response:
+    return page("health", findings=doctor.examine(current_shop()))
 
 
 def _charts(report: Report) -> list[dict[str, Any]]:

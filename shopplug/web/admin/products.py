@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from werkzeug import Response
+from flask import Response, request
 from werkzeug.exceptions import NotFound
 
 from shopplug.product import Product
 from shopplug.rules import Rule
 from shopplug.store import catalogue
 from shopplug.web.admin.merchandising import in_words, remove_rule
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.site import current_shop
 
 _LISTED = 50
 _MAX_WORDS = 200
@@ -22,26 +23,28 @@ PANELS = {
 }
 
 
-def _find(visit: Visit, words: str, limit: int) -> list[Product]:
+def _find(words: str, limit: int) -> list[Product]:
     """By name, or exactly by any id or SKU."""
     words = words.strip()[:_MAX_WORDS]
-    with visit.shop.store.read() as db:
+    with current_shop().store.read() as db:
         found = catalogue.search(db, words, limit)
-    if words and (exact := visit.shop.product(words)):
+    if words and (exact := current_shop().product(words)):
         return [exact, *(one for one in found if one.id != exact.id)]
     return found
 
 
-def search(visit: Visit) -> Response:
-    words = visit.request.args.get("q", "")
-    found = _find(visit, words, _LISTED + 1)
-    return visit.page(
+@blueprint.get("/products", endpoint="products")
+def search() -> Response:
+    words = request.args.get("q", "")
+    found = _find(words, _LISTED + 1)
+    return page(
         "products", words=words, products=found[:_LISTED], more=len(found) > _LISTED
     )
 
 
-def show(visit: Visit, **context: Any) -> Response:
-    shop, asked = visit.shop, visit.request.args
+@blueprint.get("/product", endpoint="product")
+def show(**context: Any) -> Response:
+    shop, asked = current_shop(), request.args
     product = shop.product(asked["id"]) if asked.get("id") else None
     if product is None:
         raise NotFound("There is no such product.")
@@ -50,10 +53,8 @@ def show(visit: Visit, **context: Any) -> Response:
     if panel in ("basket", "replacement"):
         options["placement"] = panel
     words = asked.get("q", "")
-    others = (
-        [one for one in _find(visit, words, 6) if one.id != product.id] if words else []
-    )
-    return visit.page(
+    others = [one for one in _find(words, 6) if one.id != product.id] if words else []
+    return page(
         "product",
         product=product,
         panels=PANELS,
@@ -70,18 +71,20 @@ def show(visit: Visit, **context: Any) -> Response:
     )
 
 
-def change(visit: Visit) -> Response:
-    shop, asked = visit.shop, visit.request.args
-    if visit.field("remove"):
-        said = remove_rule(visit)
+@blueprint.post("/product", endpoint="change_product")
+@form_of(show)
+def change() -> Response:
+    shop, asked = current_shop(), request.args
+    if field("remove"):
+        said = remove_rule()
     else:
-        rule = shop.add_rule(_rule(visit, asked.get("id", "")))
+        rule = shop.add_rule(_rule(asked.get("id", "")))
         said = f"Added: {in_words(shop, rule)}."
-    return visit.go("/product", said, id=asked.get("id"), panel=asked.get("panel"))
+    return go(".product", said, id=asked.get("id"), panel=asked.get("panel"))
 
 
-def _rule(visit: Visit, page: str) -> Rule:
-    if visit.field("everywhere"):
-        return Rule("exclude", page)
-    action = "pin" if visit.field("pin") else "exclude"
-    return Rule(action, visit.request.form.get(action), on_product=page)
+def _rule(product: str) -> Rule:
+    if field("everywhere"):
+        return Rule("exclude", product)
+    action = "pin" if field("pin") else "exclude"
+    return Rule(action, request.form.get(action), on_product=product)

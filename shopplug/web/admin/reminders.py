@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from werkzeug import Response
+from flask import Response
 from werkzeug.exceptions import NotFound
 
 from shopplug import reminders
@@ -10,7 +10,8 @@ from shopplug.doctor.mail import LATEST_BASKETS, latest_verdicts
 from shopplug.evaluation import charts
 from shopplug.web.admin.figures import Figures
 from shopplug.web.admin.overview import reminder_chart
-from shopplug.web.admin.visit import Visit
+from shopplug.web.admin.pages import blueprint, page
+from shopplug.web.site import current_shop
 
 _LISTED = 15
 # An email needs its inline styles. The sandbox keeps it from doing anything else.
@@ -20,8 +21,9 @@ _EMAIL_POLICY = (
 )
 
 
-def show(visit: Visit) -> Response:
-    figures, verdicts = Figures(visit), latest_verdicts(visit.shop)
+@blueprint.get("/reminders", endpoint="reminders")
+def show() -> Response:
+    figures, verdicts = Figures(), latest_verdicts(current_shop())
     counts = Counter(verdict.why for verdict in verdicts).most_common()
     rows = [
         charts.Bar(why.capitalize(), count, marked=why == "due")
@@ -31,7 +33,7 @@ def show(visit: Visit) -> Response:
     return figures.page(
         "reminders",
         chart=figures.report and reminder_chart(figures.report),
-        missing=reminders.missing_settings(visit.shop),
+        missing=reminders.missing_settings(current_shop()),
         reasons=rows and charts.bars("Open baskets", rows, "{:,.0f}".format),
         looked_at=len(verdicts),
         capped=len(verdicts) == LATEST_BASKETS,
@@ -39,19 +41,21 @@ def show(visit: Visit) -> Response:
     )
 
 
-def _email(visit: Visit, basket: str) -> reminders.Email:
+def _email(basket: str) -> reminders.Email:
     is_number = basket.isdecimal() and len(basket) < 18
-    if is_number and (email := reminders.preview(visit.shop, int(basket))):
+    if is_number and (email := reminders.preview(current_shop(), int(basket))):
         return email
     raise NotFound(
         "This basket has no reminder: it is gone, or nothing in it can be bought."
     )
 
 
-def show_preview(visit: Visit, basket: str) -> Response:
-    return visit.page("preview", email=_email(visit, basket), basket=basket)
+@blueprint.get("/reminders/<basket>", endpoint="preview")
+def show_preview(basket: str) -> Response:
+    return page("preview", email=_email(basket), basket=basket)
 
 
-def show_email(visit: Visit, basket: str) -> Response:
+@blueprint.get("/reminders/<basket>/email", endpoint="email")
+def show_email(basket: str) -> Response:
     headers = {"Content-Security-Policy": _EMAIL_POLICY}
-    return Response(_email(visit, basket).html, headers=headers, mimetype="text/html")
+    return Response(_email(basket).html, headers=headers, mimetype="text/html")

@@ -1,17 +1,15 @@
 """`manage.py shopplug COMMAND`: the command line, on the project's shop."""
 
-import os
 from argparse import REMAINDER, ArgumentParser
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
-from unittest.mock import patch
 
 import click
 from django.core.management.base import BaseCommand, CommandError
 
 from shopplug.cli import main
 from shopplug.django import mail
-from shopplug.django.site import get_shop, has_oscar
+from shopplug.django.site import get_app, get_shop, has_oscar
 from shopplug.errors import ShopPlugError
 
 
@@ -35,7 +33,10 @@ class Command(BaseCommand):
             raise SystemExit(status)
 
     def _run(self, args: list[str]) -> int | None:
-        shop, host = get_shop(), dict[str, object]()
+        shop = get_shop()
+        host: dict[str, object] = {"db": shop.path}
+        # Making it records where the endpoints are, for the links in emails.
+        get_app()
         settings = shop.settings
         # Every project has a mail backend, so MAIL_FROM is what turns reminders on.
         wanted = settings.mail_from or args[0] == "remind"
@@ -45,8 +46,4 @@ class Command(BaseCommand):
             from shopplug.hooks.oscar.source import Oscar
 
             host["source"] = Oscar()
-        # Every command's --db reads this.
-        with patch.dict(os.environ, SHOPPLUG_DB=str(shop.path)):
-            return main.main(
-                args, "manage.py shopplug", standalone_mode=False, obj=host
-            )
+        return main.main(args, "manage.py shopplug", standalone_mode=False, obj=host)
