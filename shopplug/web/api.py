@@ -19,16 +19,6 @@ blueprint = Blueprint("api", __name__)
 
 MAX_BODY = 16_000_000
 MAX_DEPTH = 100
-#: Each hook's name, and the schema of its body.
-HOOKS = {
-    "product_page": "ProductCall",
-    "basket_add": "AddCall",
-    "basket_remove": "ProductCall",
-    "basket": "BasketCall",
-    "checkout": "CheckoutCall",
-    "order": "OrderCall",
-    "abandoned_basket": "VisitorCall",
-}
 
 
 @blueprint.get("/openapi.json")
@@ -48,9 +38,9 @@ def health() -> tuple[Response, int]:
 
 @blueprint.post("/api/hooks/<name>")
 def hook(name: str) -> Response:
-    if name not in HOOKS:
-        raise NotFound(f"The hooks are: {', '.join(HOOKS)}.")
-    call = _signed(f"hooks/{name}", HOOKS[name])
+    if f"hooks/{name}" not in openapi.SIGNED:
+        raise NotFound("There is no such hook. See openapi.json.")
+    call = _signed(f"hooks/{name}")
     answer = current_site().hooks.answer(name, call)
     if name == "order":
         return _json({})
@@ -63,7 +53,7 @@ def hook(name: str) -> Response:
 @blueprint.post("/api/panel")
 def panel() -> Response:
     """A panel for a page on another host. It counts as shown."""
-    query = _signed("panel", "Query")
+    query = _signed("panel")
     found = current_site().hooks.builder.panel(
         wire.query_from_json(query), query.get("visitor")
     )
@@ -75,7 +65,7 @@ def panel() -> Response:
 
 @blueprint.post("/api/products")
 def products() -> Response:
-    update = _signed("products", "Catalogue")
+    update = _signed("products")
     save = (
         current_shop().sync_products
         if update.get("complete")
@@ -86,11 +76,11 @@ def products() -> Response:
 
 @blueprint.post("/api/products/withdraw")
 def withdraw() -> Response:
-    ids = _signed("products/withdraw", "Withdrawal")["ids"]
+    ids = _signed("products/withdraw")["ids"]
     return _json({"changed": current_shop().withdraw_products(ids)})
 
 
-def _signed(target: str, schema: str) -> dict[str, Any]:
+def _signed(target: str) -> dict[str, Any]:
     secret = current_shop().settings.secret
     # Nobody is read at length who has not even tried to sign.
     tried = secret and signing.SIGNATURE in request.headers
@@ -99,7 +89,7 @@ def _signed(target: str, schema: str) -> dict[str, Any]:
         signed = signing.check(secret, body, request.headers, target)
     except signing.SignatureError as error:
         raise Unauthorized(str(error)) from None
-    call = _whole(openapi.parse(schema, body))
+    call = _whole(openapi.parse(openapi.SIGNED[target][0], body))
     if not nonces.first_use(current_shop().path, signed):
         raise Conflict("This request has been made already. Sign each one afresh.")
     for name in ("visitor", "product", "basket_id"):

@@ -8,10 +8,90 @@ import jsonschema_rs
 import orjson
 from werkzeug.exceptions import BadRequest
 
+from shopplug.experiment import LAYOUTS
+from shopplug.phrases import phrases
+from shopplug.recommendation import KINDS, METHODS
+
+Json = dict[str, Any]
+
+#: Each signed path below /api/: the schemas of its body and answer, and what it says.
+SIGNED = {
+    "hooks/product_page": ("ProductCall", "Offer", "A product was viewed."),
+    "hooks/basket_add": ("AddCall", "Offer", "A product was added."),
+    "hooks/basket_remove": ("ProductCall", "Offer", "A product was removed."),
+    "hooks/basket": ("BasketCall", "Offer", "The whole basket as it now stands."),
+    "hooks/checkout": ("CheckoutCall", "Offer", "An address, and consent to mail."),
+    "hooks/order": ("OrderCall", "Done", "An order. One id counts once."),
+    "hooks/abandoned_basket": ("VisitorCall", "Abandoned", "A reminder's content."),
+    "panel": ("Query", "Rendered", "A panel as HTML, counted as shown."),
+    "products": ("Catalogue", "Changed", "Add or update products."),
+    "products/withdraw": ("Withdrawal", "Changed", "Hide products until saved again."),
+}
+_OPERATION_IDS = {
+    "panel": "render",
+    "products": "save_products",
+    "products/withdraw": "withdraw_products",
+}
+
 
 @cache
-def description() -> dict[str, Any]:
-    return orjson.loads(files("shopplug.web").joinpath("openapi.json").read_bytes())
+def description() -> Json:
+    """The schemas of openapi.json, with the paths and the names that the code has."""
+    found = orjson.loads(files("shopplug.web").joinpath("openapi.json").read_bytes())
+    schemas = found["components"]["schemas"]
+    reasons = [key for key in phrases("en", {}) if key.startswith("reason.")]
+    variants = {"type": "array", "items": _ref("Variant"), "maxItems": 2500}
+    product = schemas["Variant"]["properties"] | {"variants": variants}
+    schemas |= {
+        "Kind": {"enum": list(KINDS)},
+        "Layout": {"enum": list(LAYOUTS)},
+        "Method": {"enum": [*METHODS, None]},
+        "Source": {"enum": [key.removeprefix("reason.") for key in reasons]},
+        "Product": schemas["Variant"] | {"properties": product},
+    }
+    return found | {"paths": _paths(schemas.pop("Parameters")["properties"])}
+
+
+def _paths(options: Json) -> Json:
+    parameters = [{"name": k, "in": "query", "schema": v} for k, v in options.items()]
+    html = {"content": {"text/html": {"schema": {"type": "string"}}}}
+    paths = {
+        "/panel": _operation(
+            "panel", "A panel as HTML. Records nothing.", html, parameters=parameters
+        ),
+        "/api/recommendations": _operation(
+            "recommendations", "A panel as JSON.", _json("Cards"), parameters=parameters
+        ),
+        "/events": _operation("events", "What a browser saw and did.", {}, "Batch"),
+    }
+    security: list[Json] = [{"timestamp": [], "nonce": [], "signature": []}]
+    for path, (body, answer, summary) in SIGNED.items():
+        name = _OPERATION_IDS.get(path) or path.replace("hooks/", "on_")
+        paths[f"/api/{path}"] = _operation(
+            name, summary, _json(answer), body, security=security
+        )
+    return paths
+
+
+def _operation(
+    name: str, summary: str, answer: Json, body: str = "", **more: Any
+) -> Json:
+    responses = {
+        "200" if answer else "204": {"description": "Done.", **answer},
+        "default": {"$ref": "#/components/responses/Refusal"},
+    }
+    more |= {"operationId": name, "summary": summary, "responses": responses}
+    if body:
+        return {"post": {**more, "requestBody": {"required": True, **_json(body)}}}
+    return {"get": more}
+
+
+def _json(schema: str) -> Json:
+    return {"content": {"application/json": {"schema": _ref(schema)}}}
+
+
+def _ref(schema: str) -> Json:
+    return {"$ref": f"#/components/schemas/{schema}"}
 
 
 def parse(schema: str, body: bytes) -> Any:
@@ -32,8 +112,5 @@ def parse(schema: str, body: bytes) -> Any:
 @cache
 def _validator(schema: str) -> jsonschema_rs.Draft202012Validator:
     return jsonschema_rs.Draft202012Validator(
-        {
-            "$ref": f"#/components/schemas/{schema}",
-            "components": description()["components"],
-        }
+        _ref(schema) | {"components": description()["components"]}
     )

@@ -3,8 +3,6 @@
 import io
 import json
 import time
-import tomllib
-from importlib.resources import files
 
 import pytest
 import schemathesis
@@ -14,10 +12,8 @@ from serving import SECRET, app, client, ids, rows, signed, write_lock  # noqa: 
 from werkzeug import Request
 
 from shopplug import Product, signing
-from shopplug.experiment import LAYOUTS
 from shopplug.flask import create_app
-from shopplug.recommendation import KINDS, METHODS, PLACEMENTS
-from shopplug.web import api, openapi
+from shopplug.web import openapi
 
 # ruff: noqa: F811
 
@@ -86,20 +82,6 @@ def test_the_catalogue_is_updated_withdrawn_and_replaced(client, kitchen):
     assert "tea" not in ids(kitchen.recommend("mug"))
     signed(client, "products", {"products": [jug], "complete": True})
     assert ids(kitchen.recommend("mug")) == ["7"]
-
-
-def test_the_description_names_what_the_code_names():
-    described = openapi.description()
-    schemas = described["components"]["schemas"]
-    phrases = tomllib.loads(
-        files("shopplug.phrases").joinpath("panel.toml").read_text("utf-8")
-    )
-    assert schemas["Source"]["enum"] == list(phrases["en"]["reason"])
-    assert schemas["Kind"]["enum"] == list(KINDS)
-    assert schemas["Layout"]["enum"] == list(LAYOUTS)
-    assert schemas["Placement"]["enum"] == list(PLACEMENTS)
-    assert schemas["Query"]["properties"]["method"]["enum"] == [*METHODS, None]
-    assert {f"/api/hooks/{name}" for name in api.HOOKS} <= set(described["paths"])
 
 
 def signing_everything(application):
