@@ -76,7 +76,16 @@ def card_from_json(card: Json) -> Recommendation:
 
 
 def query_as_json(query: Query) -> Json:
-    same = ("viewed", "n", "kind", "method", "exclude", "placement")
+    same = (
+        "viewed",
+        "n",
+        "kind",
+        "method",
+        "exclude",
+        "placement",
+        "category",
+        "brand",
+    )
     return {name: getattr(query, name) for name in same} | {
         "product": product_of(query),
         "basket": [line_as_json(one) for one in query.seeds] if query.basket else None,

@@ -1,7 +1,9 @@
 """One card of a panel, and the names that choose how cards are found."""
 
+import re
 from typing import NamedTuple
 
+from shopplug.errors import InputError
 from shopplug.product import Product
 
 MAX_CARDS = 1_000
@@ -31,8 +33,17 @@ PRODUCT_METHODS = (
 )
 BASKET_METHODS = ("rank_aggregation", "basket_associations", "basket_hybrid")
 METHODS = PRODUCT_METHODS + BASKET_METHODS
-#: Where a panel is shown.
+#: Where a panel is shown. A shop may name places of its own too.
 PLACEMENTS = ("product", "basket", "replacement", "checkout", "email", "home")
+PLACEMENT_NAME = "[a-z0-9][a-z0-9_-]{0,39}"
+
+
+def check_placement(name: str) -> None:
+    if name not in PLACEMENTS and not re.fullmatch(PLACEMENT_NAME, str(name)):
+        raise InputError(
+            "A placement is a name such as checkout or thank-you: "
+            "up to 40 small letters, digits, - or _."
+        )
 
 
 class Recommendation(NamedTuple):

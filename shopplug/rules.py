@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from shopplug.errors import InputError
-from shopplug.recommendation import PLACEMENTS
+from shopplug.recommendation import check_placement
 from shopplug.values import as_amount, as_optional_id
 
 ACTIONS = ("pin", "exclude", "boost", "bury", "never_pair", "price_limit", "brand_cap")
@@ -55,6 +55,8 @@ class Rule:
             put(self, name, None if number is None else float(number))
         put(self, "starts", _as_time(self.starts, days=0))
         put(self, "ends", _as_time(self.ends, days=1))
+        if self.placement:
+            check_placement(self.placement)
         if fault := self._fault():
             raise InputError(fault)
 
@@ -70,8 +72,6 @@ class Rule:
         action = self.action
         if action not in ACTIONS:
             return f"A rule's action is one of {', '.join(ACTIONS)}."
-        if self.placement and self.placement not in PLACEMENTS:
-            return f"A placement is one of {', '.join(PLACEMENTS)}."
         if None not in (self.starts, self.ends) and self.ends <= self.starts:
             return "A rule must end after it starts."
         if action == "pin" and not self.product:

@@ -177,13 +177,15 @@ class Shop:
         method: str | None = None,
         exclude: Iterable[Id] = (),
         placement: str = "product",
+        category: str | None = None,
+        brand: str | None = None,
     ) -> list[Recommendation]:
         """For a product page. `viewed` is the visit so far, oldest first."""
         seeds = () if product_id is None else (product_id,)
         query = Query(
             seeds, _ids(viewed), False, n, kind, method, _ids(exclude), placement
         )
-        return self.ranker.recommend(query)
+        return self.ranker.recommend(query._replace(category=category, brand=brand))
 
     def recommend_for_basket(
         self,
@@ -195,16 +197,17 @@ class Shop:
         exclude: Iterable[Id] = (),
         placement: str = "basket",
         total: Amount | None = None,
+        category: str | None = None,
+        brand: str | None = None,
     ) -> list[Recommendation]:
         """What goes with a basket. `total` is for the free-shipping threshold.
 
         Without `total`, the basket is priced from its lines and the catalogue.
         """
-        return self.ranker.recommend(
-            Query(
-                _ids(basket), (), True, n, kind, method, _ids(exclude), placement, total
-            )
+        query = Query(
+            _ids(basket), (), True, n, kind, method, _ids(exclude), placement, total
         )
+        return self.ranker.recommend(query._replace(category=category, brand=brand))
 
     def explain(
         self, *ids: Id, basket: bool = False, viewed: Iterable[Id] = (), **options: Any

@@ -53,7 +53,9 @@ def section(
     """The panel's template, rendered."""
     maker = CardMaker(settings, shown.locale)
     topic = query.placement if query.kind == "auto" else query.kind
-    shipped = maker.words[f"title.{topic}"]
+    # A placement of the shop's own has the usual title, unless PHRASES gives it one.
+    usual = "basket" if query.basket else "product" if query.seeds else "home"
+    shipped = maker.words.get(f"title.{topic}") or maker.words[f"title.{usual}"]
     environment = _environment(settings.templates, templates)
     return environment.get_template("shopplug/panel.html").render(
         cards=maker.cards(found),
@@ -98,6 +100,8 @@ def element(
         "exclude": orjson.dumps(query.exclude).decode() if query.exclude else None,
         "total": query.total,
         "kind": query.kind,
+        "category": query.category,
+        "brand": query.brand,
         "count": query.n,
         "placement": query.placement,
         **shown._asdict(),

@@ -18,11 +18,15 @@ def query_for(
     exclude: Iterable[Id] = (),
     placement: str | None = None,
     total: Amount | None = None,
+    category: str | None = None,
+    brand: str | None = None,
 ) -> Query:
     """`basket` is None on a page that is not about the basket."""
     own = as_optional_id(product, "A product id")
     seeds, left_out = (own,) if own else (), _ids(exclude)
     usual = "basket" if basket is not None else "product" if own else "home"
+    if usual == "home" and (category or brand):
+        usual = "category"
     return Query(
         seeds=seeds if basket is None else tuple(as_lines(basket)),
         viewed=_ids(viewed) if basket is None else (),
@@ -33,6 +37,8 @@ def query_for(
         exclude=left_out if basket is None else left_out + seeds,
         placement=placement or ("replacement" if kind == "replacement" else usual),
         total=as_amount(total, "total"),
+        category=str(category) if category else None,
+        brand=str(brand) if brand else None,
     )
 
 

@@ -146,7 +146,7 @@
   }
 
   class Panel extends HTMLElement {
-    static observedAttributes = "product basket kind count title layout placement exclude total locale".split(" ");
+    static observedAttributes = "product basket kind count title layout placement exclude total locale category brand".split(" ");
 
     constructor() {
       super();

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 @click.option("--viewed", multiple=True, help="A product seen earlier; oldest first.")
 @click.option("--kind", type=click.Choice(KINDS), default="auto", show_default=True)
 @click.option("--method", type=click.Choice(METHODS), help="In place of the setting.")
+@click.option("--category", help="Only products of this category or subcategory.")
+@click.option("--brand", help="Only products of this brand.")
 @click.option("--explain", is_flag=True, help="Show the evidence for each product.")
 @click.option("--why-not", metavar="ID", help="Say why this product is not shown.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -4,7 +4,6 @@ from typing import Any
 import click
 
 from shopplug.cli.common import db_option, echo_table, open_shop, printable
-from shopplug.recommendation import PLACEMENTS
 from shopplug.rules import ACTIONS, STRENGTH, Rule
 
 _ACTIONS = [action.replace("_", "-") for action in ACTIONS]
@@ -22,9 +21,7 @@ _ACTIONS = [action.replace("_", "-") for action in ACTIONS]
 @click.option("--on-product", help="Only beside this product.")
 @click.option("--on-brand", help="Only beside this brand.")
 @click.option("--on-category", help="Only beside this category.")
-@click.option(
-    "--placement", type=click.Choice(PLACEMENTS), help="Only in these panels."
-)
+@click.option("--placement", help="Only in these panels, such as checkout.")
 @click.option(
     "--amount",
     help=f"Times higher or lower to rank (default {STRENGTH}); or cards of one brand.",

@@ -38,7 +38,7 @@ _GROUPS = (
 
 
 def placement_name(placement: str) -> str:
-    return _PLACEMENTS.get(placement, placement.capitalize())
+    return _PLACEMENTS.get(placement, placement.replace("-", " ").capitalize())
 
 
 def placements(panels: Data, currency: str) -> Table:

@@ -12,6 +12,7 @@ from shopplug.store.reports import CLICK, IMPRESSION, ORDER, Step
 
 #: A product bought this soon after a click on its card is attributed to the panel.
 ATTRIBUTION = 7 * DAY
+MAX_PLACEMENTS = 15
 FIGURES = ("impressions", "clicks", "attributed_orders", "attributed_revenue")
 
 
@@ -36,6 +37,7 @@ class Traffic:
                 steps = list(found)
                 self._add(steps, known=True)
                 self._measures.add([step for step in steps if step.at >= period.since])
+        self._gather_the_rest()
         placements: list[dict[str, Any]] = [
             {
                 "placement": placement,
@@ -52,6 +54,14 @@ class Traffic:
             "placements": sorted(placements, key=lambda one: -one["impressions"]),
             "measures": self._measures.result(),
         }
+
+    def _gather_the_rest(self) -> None:
+        """Any browser can name a placement, so the small ones share a row."""
+        ranked = sorted(self._daily, key=lambda p: -sum(self._daily[p]["impressions"]))
+        for placement in ranked[MAX_PLACEMENTS:]:
+            for name, days in self._daily.pop(placement).items():
+                rest = self._daily["all others"]
+                rest[name] = [a + b for a, b in zip(rest[name], days, strict=True)]
 
     def _add(self, steps: Iterable[Step], known: bool) -> None:
         clicks: dict[str, Step] = {}

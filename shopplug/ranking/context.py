@@ -34,6 +34,11 @@ def context_of(snapshot: Snapshot, query: Query) -> Context:
     left_out = {*seeds, *_numbers_of(index, query.exclude)}
     pinnable = query.kind in ("auto", "bought_together")
     rules = snapshot.merchandising.for_panel(seeds, query.placement, pinnable)
+    if query.category:
+        among = index.tagged(str(query.category), "category", "subcategory")
+        rules.allowed = rules.allowed & among
+    if query.brand:
+        rules.allowed = rules.allowed & index.tagged(str(query.brand), "brand")
     return Context(query, snapshot, rules, seeds, earlier, left_out)
 
 

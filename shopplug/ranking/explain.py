@@ -50,6 +50,8 @@ def why_not(snapshot: Snapshot, absent: str, query: Query) -> str:
     for rule, banned in rules.bans:
         if banned[number]:
             return f"Rule {rule.id} keeps {name} out: {rule}."
+    if not rules.allowed[number]:
+        return f"{name} is not of the category or brand that was asked for."
     shown = [card.product.id for card in cards(snapshot, query)]
     if product.id in shown:
         return f"{name} is in the panel, in place {shown.index(product.id) + 1}."

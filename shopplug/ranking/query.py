@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shopplug.errors import InputError
 from shopplug.history import MAX_LINES
-from shopplug.recommendation import KINDS, MAX_CARDS, METHODS, PLACEMENTS
+from shopplug.recommendation import KINDS, MAX_CARDS, METHODS, check_placement
 from shopplug.values import Amount
 
 
@@ -25,6 +25,9 @@ class Query(NamedTuple):
     total: Amount | None = None
     #: False gives only what the method itself finds, which a backtest compares.
     fill: bool = True
+    #: Each narrows the panel. A category may be a subcategory.
+    category: str | None = None
+    brand: str | None = None
 
     @classmethod
     def asked(
@@ -47,7 +50,6 @@ class Query(NamedTuple):
             raise InputError(f"kind must be one of {', '.join(KINDS)}.")
         if self.method is not None and self.method not in METHODS:
             raise InputError(f"method must be one of {', '.join(METHODS)}.")
-        if self.placement not in PLACEMENTS:
-            raise InputError(f"placement must be one of {', '.join(PLACEMENTS)}.")
+        check_placement(self.placement)
         if max(len(self.seeds), len(self.viewed), len(self.exclude)) > MAX_LINES:
             raise InputError(f"A list of products may have at most {MAX_LINES:,}.")

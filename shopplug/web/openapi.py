@@ -10,7 +10,7 @@ from werkzeug.exceptions import BadRequest
 
 from shopplug.experiment import LAYOUTS
 from shopplug.phrases import phrases
-from shopplug.recommendation import KINDS, METHODS
+from shopplug.recommendation import KINDS, METHODS, PLACEMENT_NAME
 
 Json = dict[str, Any]
 
@@ -46,6 +46,7 @@ def description() -> Json:
         "Kind": {"enum": list(KINDS)},
         "Layout": {"enum": list(LAYOUTS)},
         "Method": {"enum": [*METHODS, None]},
+        "Placement": {"type": "string", "pattern": f"^{PLACEMENT_NAME}$"},
         "Source": {"enum": [key.removeprefix("reason.") for key in reasons]},
         "Product": schemas["Variant"] | {"properties": product},
     }

@@ -106,6 +106,8 @@ def _asked(site: Site, visitor: str | None) -> tuple[Query, Presentation]:
         exclude=several("exclude"),
         placement=get("placement"),
         total=get("total"),
+        category=get("category"),
+        brand=get("brand"),
     )
     shown = Presentation(get("title"), get("layout", "grid"), get("locale", "")[:35])
     if site.visitor:

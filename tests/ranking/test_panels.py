@@ -148,7 +148,7 @@ def test_integer_ids_become_text_and_leading_zeros_matter(shop):
 
 @pytest.mark.parametrize(
     "bad", [{"n": -1}, {"n": "8"}, {"kind": "x"}, {"method": "x"}, {"viewed": [[]]},
-            {"placement": "x"}, {"viewed": [1.5]}, {"exclude": range(6000)}]
+            {"placement": "<x>"}, {"viewed": [1.5]}, {"exclude": range(6000)}]
 )  # fmt: skip
 def test_a_bad_argument_gets_a_clear_error(kitchen, bad):
     with pytest.raises(ShopPlugError):

@@ -8,6 +8,7 @@ from flask import Flask, render_template_string, request, session
 from serving import beacon, ids, rows, shown
 
 from shopplug import Product, Rule, Shop
+from shopplug.evaluation.report import build_report
 from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
 
@@ -60,6 +61,33 @@ def test_each_page_shows_the_variant_that_is_pinned_to_it(shop):
             html = client.get(f"{path}?product={page}&count=1").text
             assert price in html
             assert link in html
+
+
+@pytest.mark.parametrize("kind", ["auto", "similar", "new"])
+def test_a_category_and_a_brand_narrow_any_panel(kitchen, kind):
+    kitchen.add_rule(Rule("pin", "towel"))
+    client = host(kitchen, "{{ shopplug_panel(**request.args) }}")
+    for path in ("/", "/shopplug/panel"):
+        mugs = client.get(f"{path}?category=mugs&kind={kind}").text
+        assert sorted(shown(mugs)) == ["mug", "mug-red", "mug-tin"]
+        assert 'data-placement="category"' in mugs
+        both = client.get(f"{path}?product=mug&category=Mugs&brand=Clay&kind={kind}")
+        assert shown(both.text) == ["mug-red"]
+    assert ids(kitchen.recommend_for_basket(["cup"], brand="Fine")) == ["cup-gold"]
+    assert kitchen.recommend(category="Boats") == []
+
+
+def test_a_placement_of_the_shops_own_has_rules_and_a_row_in_the_report(kitchen, clock):
+    kitchen.add_rule(Rule("pin", "board", placement="thank-you"))
+    client = host(kitchen, "{{ shopplug_panel(placement='thank-you') }}")
+    assert [shown(client.get("/").text)[0] for _ in range(2)] == ["board"] * 2
+    cards = [{"product": "tea", "source": "similar"}]
+    for n in range(20):
+        beacon(client, {"type": "impression", "placement": f"p{n}", "cards": cards})
+    clock.advance(5)
+    placements = build_report(kitchen)["panels"]["placements"]
+    counted = [(one["placement"], one["impressions"]) for one in placements]
+    assert (counted[:2], len(counted)) == ([("all others", 6), ("thank-you", 2)], 16)
 
 
 def test_two_panels_on_a_page_repeat_no_product(kitchen):
