@@ -14,8 +14,8 @@ def _mapping(
 ) -> dict[str, str]:
     columns = {}
     for pair in pairs:
-        name, _equals, heading = pair.partition("=")
-        if not (name and heading):
+        name, equals, heading = pair.partition("=")
+        if not (name and equals):
             raise click.BadParameter('write FIELD=HEADING, such as order_id="Bon Nr"')
         columns[name.strip().lower()] = heading.strip()
     return columns
@@ -65,7 +65,10 @@ def command(
             progress(f"Reading {printable(path.name)}")
         readings.append((path, importers.read_file(path, timezone=timezone, **options)))
     for name, heading in columns.items():
-        if not any(name in reading.chosen for _, reading in readings):
+        if not any(
+            name in reading.columns and (not heading or reading.columns[name])
+            for _, reading in readings
+        ):
             raise click.ClickException(
                 f"No file has the column {heading!r} for {name}."
             )

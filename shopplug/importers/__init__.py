@@ -60,4 +60,5 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except FileError as error:
-        raise FileError(f"Cannot import {name}. {error}") from error
+        error.args = (f"Cannot import {name}. {error}",)
+        raise

@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache, cached_property
 from zoneinfo import ZoneInfo
 
-from shopplug.errors import FileError
-from shopplug.importers.reading import BadValueError, Options
+from shopplug.importers.reading import BadValueError, DoubtError, Options
 from shopplug.importers.table import Table
 
 _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)[-/.] ?\d{1,4}(?![\d:])")
@@ -31,8 +30,10 @@ def _seconds(moment: datetime, zone: tzinfo) -> float:
 
 
 class Dates:
-    def __init__(self, table: Table, index: int, options: Options) -> None:
-        self._table, self._index = table, index
+    def __init__(
+        self, table: Table, indexes: list[int], options: Options, usual: str = ""
+    ) -> None:
+        self._table, self._indexes, self._usual = table, indexes, usual
         self._chosen = options.date_order
         self._zone = ZoneInfo(options.timezone)
         self._day = cache(_day)
@@ -70,27 +71,31 @@ class Dates:
     def _usual_order(self, parts: re.Match[str], line: int) -> str:
         if parts[2] == ".":
             return "dmy"  # No country writes the month first with dots.
-        raise FileError(
+        raise DoubtError(
             f"Line {line} has the date {parts.string!r}, and no date in the column "
             "shows whether the day or the month comes first. "
-            "Pass --date-order dmy or --date-order mdy."
+            "Pass --date-order dmy or --date-order mdy.",
+            "date_order",
+            ("dmy", "mdy"),
         )
 
     @cached_property
-    def _order(self) -> str | None:
+    def _order(self) -> str:
         proofs: dict[str, str] = {}
-        for line, text in self._table.values([self._index]):
+        for line, text in self._table.values(self._indexes):
             if parts := _NUMERIC.match(text):
                 first, second = int(parts[1]), int(parts[3])
                 if min(first, second) <= 12 < max(first, second) <= 31:
                     order = "dmy" if first > 12 else "mdy"
                     proofs.setdefault(order, f"line {line} has {text!r}")
         if len(proofs) > 1:
-            raise FileError(
+            raise DoubtError(
                 f"Its dates put the day first ({proofs['dmy']}) and the month first "
-                f"({proofs['mdy']}). Correct them, or pass --date-order dmy or mdy."
+                f"({proofs['mdy']}). Correct them, or pass --date-order dmy or mdy.",
+                "date_order",
+                ("dmy", "mdy"),
             )
-        return next(iter(proofs), None)
+        return next(iter(proofs), self._usual)
 
 
 def _day(text: str, order: str) -> datetime | None:

@@ -4,14 +4,20 @@ import re
 
 from shopplug.errors import FileError
 from shopplug.importers import (
+    catalogue,
+    doubts,
     history_table,
     json_file,
-    product_table,
-    shopify_csv,
     unpacking,
     woocommerce_csv,
 )
-from shopplug.importers.headings import Columns, known_headings, listed, simplified
+from shopplug.importers.headings import (
+    Columns,
+    formats,
+    known_headings,
+    listed,
+    simplified,
+)
 from shopplug.importers.reading import Options, Reading
 from shopplug.importers.table import Table
 from shopplug.importers.words import event_type
@@ -25,16 +31,7 @@ def read_bytes(data: bytes, options: Options) -> Reading:
     start = data[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()
     is_json = re.match(rb'\{\s*["}]|\[\s*[\[\]{"\d]', start)
     found = json_file.read(data) if is_json else _table(data, start, options)
-    if isinstance(found, Table):
-        chosen = {
-            name: heading
-            for name, heading in (options.columns or {}).items()
-            if simplified(heading) in found.keys or not options.shared_columns
-        }
-        reading = _read_table(found, chosen, options)
-        reading.remark, reading.chosen = found.remark, chosen
-    else:
-        reading = found
+    reading = _read_table(found, options) if isinstance(found, Table) else found
     if is_json or start.startswith(b"<"):
         reading.unit = "item"
     _check(reading, options)
@@ -57,31 +54,49 @@ def _table(data: bytes, start: bytes, options: Options) -> Table:
     return delimited.read_table(data, known, options.encoding)
 
 
-def _read_table(table: Table, chosen: dict[str, str], options: Options) -> Reading:
-    if "name" in table.keys and {"lineitemname", "lineitemsku"} & set(table.keys):
-        fixed = {"order_id": "name", "total": "total"}
-        present = {name: key for name, key in fixed.items() if key in table.keys}
-        columns = _checked(Columns("history", table.header, present | chosen), chosen)
-        return history_table.read(
-            table, columns, options, "Shopify orders", grouped=False
+def _read_table(table: Table, options: Options) -> Reading:
+    chosen = {
+        name: heading
+        for name, heading in (options.columns or {}).items()
+        if not (heading and options.shared_columns) or simplified(heading) in table.keys
+    }
+    columns = _recognise(table, chosen, options)
+    fields = columns.format.columns
+    if not options.shared_columns and (unknown := chosen.keys() - fields):
+        raise FileError(
+            f"--column takes no field {min(unknown)!r} for {columns.format.label}. "
+            f"Choose from {listed(list(fields))}."
         )
-    if shopify_csv.recognises(table):
-        columns = _checked(Columns("shopify", table.header, chosen), chosen)
-        return shopify_csv.read(table, columns, options)
-    columns = Columns("woocommerce", table.header, chosen)
-    history = Columns("history", table.header, chosen)
-    if "order_id" not in history and woocommerce_csv.recognises(table, columns):
-        return woocommerce_csv.read(table, _checked(columns, chosen), options)
-    products = Columns("products", table.header, chosen)
-    if not any(map(event_type, table.sampled(history["type"]))) and (
-        "session_id" not in history or "order_id" in history or "quantity" in history
+    reader = history_table if columns.format.like == "history" else catalogue
+    reading: Reading = reader.read(table, columns, options)
+    reading.remark, reading.header = table.remark, table.header
+    reading.columns = {name: columns.heading(name) for name in fields}
+    return reading
+
+
+def _recognise(table: Table, chosen: dict[str, str], options: Options) -> Columns:
+    for format in formats().values():
+        if format.is_in(table.keys):
+            return Columns(format, table.header, chosen)
+    woocommerce, history, products = (
+        Columns(formats()[name], table.header, chosen)
+        for name in ("woocommerce", "history", "products")
+    )
+    if "order_id" not in history and woocommerce_csv.recognises(table, woocommerce):
+        return woocommerce
+    kinds = set(map(event_type, table.sampled(history["type"])))
+    logged = "session_id" in history and not history.every("order_id", "quantity")
+    if not (logged or kinds - {None, "refund"}) and (
+        column := history.found.pop("type", None)
     ):
-        # "Type" can as well be a kind of product or payment.
-        history.found.pop("type", None)
-    if _is_history(table, history, products, options):
-        kind = "an event log" if "type" in history else "a table of order lines"
-        return history_table.read(table, _checked(history, chosen), options, kind)
-    return product_table.read(table, _checked(products, chosen), options)
+        # "Type" can as well be a kind of product, or of payment with a few refunds.
+        history.found["returns"] = column
+    if not _is_history(table, history, products, options):
+        return products
+    # A bare "id" numbers the sales, if something else names the product.
+    if "id" in table.keys and not history.every("order_id", "type", "session_id"):
+        history.found["order_id"] = [table.keys.index("id")]
+    return history
 
 
 def _is_history(
@@ -104,27 +119,33 @@ def _is_history(
     named = [history[n] for n in ("product_id", "sku", "name") if n in history]
     if "session_id" in history and dated and (key in named or "type" in history):
         return True
+    if options.expect:
+        return options.expect == "events" and bool(
+            dated
+            or _repeats(table, key)
+            or doubts.buyer_columns(table)
+            or not products.found
+        )
     # Sales without order numbers must not pass for a catalogue.
-    sold = dated and "quantity" in history and _repeats(table, key)
-    if options.expect == "events":
-        return sold or dated or not products.found
-    return sold and options.expect is None
+    sold = dated and "quantity" in history
+    if sold and named and doubts.buyer_columns(table):
+        return True
+    if (
+        sold
+        and key not in named
+        and "id" not in products.chosen
+        and _repeats(table, *named[:1])
+    ):
+        raise doubts.about_kind("It has dates and quantities, and its products repeat")
+    if not products.every("id", "sku", "barcode", "name") and not products.chosen:
+        raise doubts.about_kind("No column was recognised as a product or an order")
+    return sold and _repeats(table, key)
 
 
 def _repeats(table: Table, *indexes: int) -> bool:
     """Whether the last of these columns that the table has repeats a value."""
     values = table.sampled(next((i for i in reversed(indexes) if i >= 0), -1))
     return len(set(values)) < len(values)
-
-
-def _checked(columns: Columns, chosen: dict[str, str]) -> Columns:
-    for name in chosen:
-        if name not in columns.fields:
-            raise FileError(
-                f"--column takes no field {name!r} for this kind of file. "
-                f"Choose from {listed(list(columns.fields))}."
-            )
-    return columns
 
 
 def _check(reading: Reading, options: Options) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 from operator import itemgetter
@@ -13,25 +14,41 @@ from shopplug.importers.dates import Dates
 from shopplug.importers.headings import ABSENT, Columns
 from shopplug.importers.numbers import Ids, Numbers, currency_of
 from shopplug.importers.reading import BadValueError, Mention, Options, Reading
-from shopplug.importers.table import Table
+from shopplug.importers.table import Row, Table
 from shopplug.importers.words import event_type, flag, order_state
 from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
 
-def read(
-    table: Table, columns: Columns, options: Options, format: str, grouped: bool = True
-) -> Reading:
+def read(table: Table, columns: Columns, options: Options) -> Reading:
+    if columns.format.packed:
+        table = _unpacked(table, columns)
     columns.need("the product", "product_id", "sku", "name")
     if "type" in columns:
         columns.need("the time", "timestamp", "time", "order_id")
     else:
         columns.need("the order's number", "order_id", "session_id", "email")
     usual = _usual_type(table, columns)
-    if usual == "view" and "type" not in columns:
-        format = "a log of views"
-    reader = _Rows(table, columns, options, Reading(format), grouped)
+    format = columns.format.label
+    if not columns.format.marks and (usual == "view" or "type" in columns):
+        format = "an event log" if "type" in columns else "a log of views"
+    reader = _Rows(table, columns, options, Reading(format))
     reader.read(usual)
     return reader.reading
+
+
+def _unpacked(table: Table, columns: Columns) -> Table:
+    """A row for each line, where an order's lines all stand in one cell."""
+    finder, width = re.compile(columns.format.packed), len(table.header)
+    packed = table.keys.index("productdetails")
+    columns.found |= {name: [width + n - 1] for name, n in finder.groupindex.items()}
+    columns.header = [*table.header, *[table.header[packed]] * finder.groups]
+
+    def source() -> Iterator[Row]:
+        for line, cells in table.rows(Reading()):
+            lines = [found.groups("") for found in finder.finditer(cells[packed])]
+            yield from ((line, [*cells[:width], *one]) for one in lines or [()])
+
+    return Table(source, (table.line, list(columns.header)))
 
 
 def _usual_type(table: Table, columns: Columns) -> str:
@@ -43,24 +60,21 @@ def _usual_type(table: Table, columns: Columns) -> str:
 
 class _Rows:
     def __init__(
-        self,
-        table: Table,
-        columns: Columns,
-        options: Options,
-        reading: Reading,
-        grouped: bool,
+        self, table: Table, columns: Columns, options: Options, reading: Reading
     ) -> None:
         self.table, self.options, self.reading = table, options, reading
-        self.at = {name: columns[name] for name in columns.fields}
+        self.at = {name: columns[name] for name in (*columns.format.columns, "returns")}
         if "timestamp" not in columns:
             self.at["timestamp"], self.at["time"] = columns["time"], ABSENT
         elif any(":" in text for text in table.sampled(columns["timestamp"])):
             self.at["time"] = ABSENT
-        self.dates = Dates(table, self.at["timestamp"], options)
+        self.dates = Dates(
+            table, [self.at["timestamp"]], options, columns.format.date_order
+        )
         amounts = [
             columns[name] for name in ("price", "quantity", "total", "line_total")
         ]
-        self.numbers = Numbers(table, amounts, options, grouped)
+        self.numbers = Numbers(table, amounts, options, not columns.format.marks)
         self.ids = {
             name: Ids(table, columns[name])
             for name in ("order_id", "session_id", "product_id", "sku")
@@ -72,7 +86,16 @@ class _Rows:
         self.states: dict[str, str] = {}
         # Lines repeat a great deal and cannot change, so orders share them.
         self.lines: dict[tuple[str, ...], tuple[Line, Mention]] = {}
-        named = ("product_id", "sku", "name", "quantity", "price", "line_total")
+        named = (
+            "product_id",
+            "sku",
+            "name",
+            "quantity",
+            "price",
+            "line_total",
+            "returned_quantity",
+            "returns",
+        )
         self.line_key = itemgetter(*(columns[name] for name in named))
 
     def read(self, usual: str) -> None:
@@ -157,6 +180,9 @@ class _Rows:
     ) -> Order | None:
         """Gives the order, if the row became one of its lines."""
         at = self.at
+        if event_type(cells[at["returns"]]) == "refund":
+            self.reading.skipped.add("a return", line)
+            return None
         order = self._order(line, cells, moment, visitor)
         state = self._state(cells) if self.statuses or self.flags else None
         # Later rows of an order often leave its status blank.
@@ -171,6 +197,8 @@ class _Rows:
         quantity = self.numbers.read(text, line) if text else 1
         if quantity is None or quantity > MAX_QUANTITY:
             raise BadValueError("the quantity is not a number", text)
+        if state != "cancelled":
+            quantity -= self.numbers.read(cells[at["returned_quantity"]], line) or 0
         price = cells[at["price"]] or cells[at["line_total"]]
         if quantity <= 0 or (self.numbers.read(price, line) or 0) < 0:
             self.reading.skipped.add("a return, a discount or nothing bought", line)
@@ -204,8 +232,19 @@ class _Rows:
         return order
 
     def _state(self, cells: list[str]) -> str | None:
-        if any(cells[i] and flag(cells[i]) is not False for i in self.flags):
-            return "cancelled"
+        for text in filter(None, (cells[i] for i in self.flags)):
+            # A yes, a date or a word cancels. An amount does if it is the whole.
+            whole = (cells[self.at[name]] for name in ("total", "line_total", "price"))
+            if (
+                re.fullmatch(r"\D{0,4}[\d,]+[.,]\d\d?\D{0,4}", text)
+                and text not in whole
+            ):
+                continue
+            if flag(text) or (
+                flag(text) is None
+                and (re.search(r"\d", text) or order_state(text) == "cancelled")
+            ):
+                return "cancelled"
         states = {order_state(cells[i]) for i in self.statuses if cells[i]}
         return next(
             (s for s in ("cancelled", "unplaced", "placed") if s in states), None

@@ -18,6 +18,7 @@ from shopplug.product import Product
 from shopplug.values import MAX_ID_LENGTH
 
 MAX_BYTES = 256 * MB
+MAX_OBJECTS = 2_000_000
 
 _WRAPPERS = re.compile("body|products?|orders?|checkouts|items|data")
 
@@ -46,8 +47,9 @@ _KINDS = (
 
 def read(data: bytes) -> Reading | Table:
     """A list of flat objects that is no platform's is a table like any other."""
-    if len(data) > MAX_BYTES:
-        raise FileError(f"It is over JSON's limit of {MAX_BYTES // MB} MB. Split it.")
+    if len(data) > MAX_BYTES or data.count(b"{") + data.count(b"[") > MAX_OBJECTS:
+        limits = f"{MAX_BYTES // MB} MB or {MAX_OBJECTS:,} objects and lists"
+        raise FileError(f"It is over JSON's limit of {limits}. Split it.")
     try:
         document = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
@@ -60,9 +62,9 @@ def read(data: bytes) -> Reading | Table:
             break
         document = document[inner[0]]
     items = document if isinstance(document, list) else [document]
-    if not items or not all(isinstance(item, dict) for item in items):
+    if not any(items) or not all(isinstance(item, dict) for item in items):
         raise FileError("It is JSON, but holds no list of products or orders.")
-    kind = next(filter(None, map(_kind, items)), None)
+    kind = next(filter(None, map(_kind, items[:100])), None)
     if not (kind or topic):
         if not isinstance(document, list):
             raise FileError(f"It is JSON, but no product or order: {document!s:.100}")

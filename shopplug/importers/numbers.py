@@ -9,8 +9,13 @@ from functools import cached_property, lru_cache
 from babel.numbers import NumberFormatError, parse_decimal
 from price_parser import Price
 
-from shopplug.errors import FileError
-from shopplug.importers.reading import DECIMAL_MARKS, BadValueError, Options, Reading
+from shopplug.importers.reading import (
+    DECIMAL_MARKS,
+    BadValueError,
+    DoubtError,
+    Options,
+    Reading,
+)
 from shopplug.importers.table import Exact, Table
 from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
@@ -93,15 +98,17 @@ class Numbers:
         return price
 
     def _parse(self, text: str, line: int) -> Decimal | None:
-        sign, digits, _ = _parts(text)
+        sign, digits, unit = _parts(text)
         mark = _shown_mark(digits) or "."
         if _EITHER.fullmatch(digits) and not isinstance(text, Exact):
-            mark = self._chosen or (self._mark if self._grouped else digits[-4])
+            mark = self._chosen or (self._mark if self._grouped or unit else digits[-4])
             if not mark:
-                raise FileError(
+                raise DoubtError(
                     f"Line {line} has {text!r}, which may be about {digits[:-4]} or "
                     f"{digits[:-4]} thousand, and the other numbers do not say. Name "
-                    "the decimal mark with --decimal point or --decimal comma."
+                    "the decimal mark with --decimal point or --decimal comma.",
+                    "decimal",
+                    ("point", "comma"),
                 )
         if re.search(
             r"\D(\d\d?|\d{4,})$", digits.upper().partition(mark)[0].partition("E")[0]

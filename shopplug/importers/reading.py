@@ -1,11 +1,11 @@
 """What a reader is told, and what it hands over: a file's contents and an account."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from shopplug.errors import InputError
+from shopplug.errors import FileError, InputError
 from shopplug.history import Event, Order
 from shopplug.product import Product
 
@@ -21,7 +21,7 @@ class Options:
 
     #: "products" or "events". A file of the other kind is refused.
     expect: str | None = None
-    #: Field name to the file's column heading.
+    #: Field name to the file's column heading, or to "" if no column holds it.
     columns: Mapping[str, str] | None = None
     #: For one of several files: a heading that it lacks is meant for another.
     shared_columns: bool = False
@@ -41,6 +41,16 @@ class Options:
         ):
             if getattr(self, name) not in (None, *allowed):
                 raise InputError(f"{name} must be one of: {', '.join(allowed)}.")
+
+
+class DoubtError(FileError):
+    """The file can be read in several ways. `option`, or its `column`, says which."""
+
+    def __init__(
+        self, message: str, option: str, choices: Sequence[str], column: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.option, self.choices, self.column = option, choices, column
 
 
 class BadValueError(InputError):
@@ -105,6 +115,8 @@ class Reading:
     mentions: dict[str, Mention] = field(default_factory=dict)
     #: Variants whose parent is not in the file but must exist, each with its line.
     strays: list[tuple[int, Product]] = field(default_factory=list)
+    #: What strays cost more than their parents.
+    surcharges: dict[str, Decimal] = field(default_factory=dict)
     #: Rows left out: faulty ones, and those that are no purchase or product.
     skipped: Findings = field(default_factory=Findings)
     #: Rows that were kept in part, or not as they stand.
@@ -112,8 +124,9 @@ class Reading:
     faulty: int = 0
     #: Rows of a type that the shop has no use for, such as a search.
     foreign: int = 0
-    #: The fields of `Options.columns` that this file had a heading for.
-    chosen: Collection[str] = ()
+    #: For a table: its headings, and the one taken for each field that it may have.
+    header: Sequence[str] = ()
+    columns: dict[str, str] = field(default_factory=dict)
     #: What the numbers in findings count: lines, or the items of a JSON list.
     unit: str = "line"
     #: A choice made for the whole file, which an option can change.

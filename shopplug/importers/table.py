@@ -11,6 +11,7 @@ from shopplug.importers.reading import BadValueError, Reading
 
 MAX_COLUMNS = 2_000
 MAX_CELL = 1_000_000
+MAX_CELLS = 30_000_000
 #: The header may be this far down, under titles and export details.
 HEADER_ROWS = 30
 
@@ -125,6 +126,8 @@ class Table:
 def of_records(records: list[dict[str, str]]) -> Table:
     """A table of named values, numbered from 1."""
     header = list(dict.fromkeys(name for record in records for name in record))
+    if len(header) * len(records) > MAX_CELLS:
+        raise FileError(f"It is over the limit of {MAX_CELLS:,} cells. Split it.")
 
     def source() -> Iterator[Row]:
         for number, record in enumerate(records, 1):

@@ -1,12 +1,10 @@
 """What the words in a cell mean: yes and no, kinds of event, states of an order."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from shopplug.importers.headings import simplified
 from shopplug.importers.numbers import is_positive
-from shopplug.values import MAX_ID_LENGTH
 
 
 def _meanings(**phrases: str) -> dict[str, str]:
@@ -35,7 +33,7 @@ _EVENTS = _meanings(
     add="add, added, add to cart, add to basket, cart, basket, product added",
     remove="remove, removed, remove from cart, remove from basket, product removed",
     purchase="""purchase, purchased, transaction, order, ordered, order completed, buy,
-    sale, invoice""",
+    sale, invoice, payment""",
     refund="return, returned, refund, refunded, credit, credit note",
 )
 _UNDONE = re.compile(
@@ -73,12 +71,8 @@ def order_state(text: str) -> str:
     return "unplaced" if _UNPLACED.search(word) else "placed"
 
 
-def category_fields(path: str) -> dict[str, str]:
+def category_fields(path: str, separator: str = ">") -> dict[str, str]:
     """`Home > Kitchen > Mugs` as its widest and narrowest level."""
-    levels = [level.strip() for level in path.split(">") if level.strip()] or [""]
+    parts = re.split(rf"(?<!\\){separator}", path)
+    levels = [one.strip().replace("\\/", "/") for one in parts if one.strip()] or [""]
     return {"category": levels[0], "subcategory": levels[-1] if levels[1:] else ""}
-
-
-def split_ids(cells: Iterable[str]) -> list[str]:
-    ids = (one.strip() for cell in cells for one in re.split("[,;|\n]", cell))
-    return list(dict.fromkeys(one for one in ids if 0 < len(one) <= MAX_ID_LENGTH))

@@ -11,9 +11,16 @@ import openpyxl
 
 from shopplug.errors import FileError
 from shopplug.importers.headings import listed
-from shopplug.importers.table import MAX_COLUMNS, Exact, Row, Table, find_header, tidy
+from shopplug.importers.table import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    Exact,
+    Row,
+    Table,
+    find_header,
+    tidy,
+)
 
-MAX_CELLS = 30_000_000
 MAX_ROWS = 2**20
 
 

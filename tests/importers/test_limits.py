@@ -15,6 +15,8 @@ REFUSED = {
     "nested deeper": lambda: b"<a>" * 100,
     "not valid XML: mismatched tag: line 2": lambda: b"<rss>\n<item></rss>",
     "not valid JSON": lambda: b"[" * 5_000,
+    "2,000,000 objects": lambda: b"[" + b"{}," * 2_000_000 + b"{}]",
+    "no list of products": lambda: b"[{}, {}]",
     "Save it as CSV or xlsx": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
 }
 
