@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache, cached_property
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from shopplug.importers.reading import BadValueError, DoubtError, Options
@@ -48,8 +49,7 @@ class Dates:
         return seconds
 
     def _parse(self, text: str, line: int) -> datetime | None:
-        if re.fullmatch(r"\d+([.,]\d+)?", text):
-            return _counted(text)
+        text = normalize("NFKC", text)
         order = self._chosen or "dmy"
         if parts := _NUMERIC.match(text):
             if len(parts[1]) > 2:
@@ -58,6 +58,8 @@ class Dates:
                 order = self._chosen or self._order or self._usual_order(parts, line)
             if int(parts[1 if order == "mdy" else 3]) > 12:
                 return None  # dateparser would try the month in the day's place.
+        if re.fullmatch(r"\d+([.,]\d+)?", text):
+            return _counted(text)
         # dateparser takes a millisecond, so it sees each day once, without the clock.
         if not (clock := _CLOCK.search(text)):
             return self._day(text, order)
@@ -99,6 +101,8 @@ class Dates:
 
 
 def _day(text: str, order: str) -> datetime | None:
+    if counted := re.fullmatch(r"(\d+) 00:00", text):
+        return _counted(counted[1])
     import dateparser
 
     rules = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "TIMEZONE": "UTC"}

@@ -77,7 +77,7 @@ def _rule(rule: str, columns: Columns) -> _Rule | None:
         return lambda cells: [cells[i] for i in indexes if cells[i]]
     if pattern in ("yes", "no"):
         wanted = pattern == "yes"
-        return lambda cells: [pattern for i in indexes if flag(cells[i]) is wanted]
+        return lambda cells: [cells[i] for i in indexes if flag(cells[i]) is wanted]
     finder = re.compile(pattern, re.IGNORECASE | re.DOTALL)
     return lambda cells: [
         (found.expand(template) if template else found[finder.groups > 0] or "").strip()

@@ -146,8 +146,9 @@ def test_a_date_is_never_bent_to_fit(date):
         times(date, date_order="dmy")
 
 
-def test_a_date_and_a_time_may_have_a_column_each():
-    (order,) = read("Receipt;Date;Time;Item\n1;1970-01-02;0:01;Mug").orders
+@pytest.mark.parametrize("day", ["1970-01-02", "25570", "19700102"])
+def test_a_date_and_a_time_may_have_a_column_each(day):
+    (order,) = read(f"Receipt;Date;Time;Item\n1;{day};0:01;Mug").orders
     assert order.at == 86460
 
 
