@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import chardet
 
@@ -50,40 +50,43 @@ def _top(text: str, separator: str) -> Iterator[Row]:
         yield from _rows(text[:_LONG], separator)
 
 
+def _lines(text: str) -> Iterator[str]:
+    pieces = (piece[0] for piece in re.finditer(r"(?s:.{1,65536}).*\n?", text))
+    return chain.from_iterable(map(io.StringIO, pieces))
+
+
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    taken: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for found in re.finditer(r".*\n|.+", text):
-            taken.append(found[0])
-            yield found[0]
-
-    rest, line, strip = lines(), 1, str.strip
-    # Strict, since an unclosed quote would otherwise swallow the rows after it.
-    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+    ahead, behind, done = _lines(text), _lines(text), 0
+    padded = '"' in text or any(space in text for space in {" ", "\t"} - {separator})
     while True:
-        try:
-            cells = next(reader, None)
-        except csv.Error:
-            cells = _odd_row("".join(taken), rest, separator, line)
-        if cells is None:
+        # Strict, since an unclosed quote would otherwise swallow the rows after it.
+        reader = csv.reader(
+            ahead, delimiter=separator, skipinitialspace=True, strict=True
+        )
+        line = done + 1
+        with suppress(csv.Error):
+            for cells in reader:
+                yield line, list(map(str.strip, cells)) if padded else cells
+                line = done + reader.line_num + 1
             return
-        yield line, list(map(strip, cells))
-        line += len(taken)
-        taken.clear()
+        lines = list(islice(behind, line - done - 1, reader.line_num))
+        cells = _odd_row(lines, zip(ahead, behind, strict=True), separator, line)
+        yield line, list(map(str.strip, cells))
+        done = line + len(lines) - 1
 
 
-def _odd_row(start: str, rest: Iterator[str], separator: str, line: int) -> list[str]:
+def _odd_row(
+    lines: list[str], rest: Iterator[tuple[str, str]], separator: str, line: int
+) -> list[str]:
     """A row with a long cell, or with text after a quote, as in `"Best" mug`."""
-    if len(start) >= _LONG:
+    if (size := sum(map(len, lines))) >= _LONG:
         import pandas
 
-        lines, quotes = [start], start.count('"')
-        for more in islice(rest, MAX_CELL * (quotes % 2)):
-            lines.append(more)
-            if (quotes := quotes + more.count('"')) % 2 == 0:
-                break
-        if sum(map(len, lines)) > MAX_CELL:
+        quotes = "".join(lines).count('"')
+        while quotes % 2 and size <= MAX_CELL and (more := next(rest, None)):
+            lines.append(more[0])
+            size, quotes = size + len(more[0]), quotes + more[0].count('"')
+        if size > MAX_CELL:
             raise FileError(
                 f"Line {line} starts a row over the limit of {MAX_CELL:,} "
                 "characters, or a quote that is never closed."
@@ -94,9 +97,9 @@ def _odd_row(start: str, rest: Iterator[str], separator: str, line: int) -> list
                 na_filter=False, skipinitialspace=True,
             ).to_numpy()  # fmt: skip
             return list(cells)
-    elif "\n" not in (start := start.removesuffix("\n")):
+    elif len(lines) == 1:
         cells = next(
-            csv.reader([f"{start}\n"], delimiter=separator, skipinitialspace=True)
+            csv.reader([lines[0] + "\n"], delimiter=separator, skipinitialspace=True)
         )
         if not cells[-1].endswith("\n"):
             return cells

@@ -140,9 +140,9 @@ class Reading:
         else:
             self.skipped.add("a value is malformed", line, str(error))
 
-    def mention(self, product_id: str, line: int) -> Mention:
+    def mention(self, product_id: str, line: int, count: int = 1) -> Mention:
         found = self.mentions.get(product_id)
         if found is None:
             found = self.mentions[product_id] = Mention(product_id, line)
-        found.count += 1
+        found.count += count
         return found

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 
 from shopplug.errors import FileError
 from shopplug.importers.headings import simplified
@@ -94,33 +94,28 @@ class Table:
         """The rows of data. Those left out, unless blank, are noted in `reading`."""
         header, named, top = self.header, len(self.header), self.line
         width = min(self._width, MAX_COLUMNS)
-        first, held = header[0], None
-        for row in self._source():
-            line, cells = row
-            if line <= top or not any(cells):
-                continue
-            # Files that were joined end to end repeat their header.
-            if cells[0] == first and cells[:named] == header:
-                continue
-            if len(cells) == 1 and cells[0].startswith("```"):
-                continue
-            reading.rows += 1
-            if len(cells) != width:
+        first, held, count = header[0], None, 0
+        for row in dropwhile(lambda row: row[0] <= top, self._source()):
+            cells = row[1]
+            if len(cells) != width or not cells[0] or cells[0] == first:
+                # Files that were joined end to end repeat their header.
+                if not any(cells) or cells[:named] == header or cells[0][:3] == "```":
+                    continue
                 if any(cells[width:]):
                     reason = "more cells than headings (is a separator unquoted?)"
-                    reading.reject(line, BadValueError(reason, cells[0]))
+                    reading.reject(row[0], BadValueError(reason, cells[0]))
+                    reading.rows += 1
                     continue
                 cells[width:] = [""] * (width - len(cells))
             cells.append("")
             if held:
                 yield held
-            held = row
-        if held:
-            label = next(filter(None, held[1]))
-            if simplified(label) in _TOTALS and reading.rows > 1:
-                reading.skipped.add("a row of totals", held[0])
-            else:
-                yield held
+            held, count = row, count + 1
+        reading.rows += count
+        if held and count > 1 and simplified(next(filter(None, held[1]))) in _TOTALS:
+            reading.skipped.add("a row of totals", held[0])
+        elif held:
+            yield held
 
 
 def of_records(records: list[dict[str, str]]) -> Table:

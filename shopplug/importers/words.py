@@ -71,6 +71,15 @@ def order_state(text: str) -> str:
     return "unplaced" if _UNPLACED.search(word) else "placed"
 
 
+def is_undone(text: str, totals: list[str]) -> bool:
+    """For a column such as "Refunded": a yes, a date, a word or the whole amount."""
+    if re.fullmatch(r"\D{0,4}[\d,]+[.,]\d\d?\D{0,4}", text):
+        return text in totals and bool(flag(text))
+    if (said := flag(text)) is not None:
+        return said
+    return bool(re.search(r"\d", text)) or order_state(text) == "cancelled"
+
+
 def category_fields(path: str, separator: str = ">") -> dict[str, str]:
     """`Home > Kitchen > Mugs` as its widest and narrowest level."""
     parts = re.split(rf"(?<!\\){separator}", path)

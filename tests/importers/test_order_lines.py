@@ -93,6 +93,13 @@ def test_returns_and_cancelled_lines_are_no_purchases(write):
     assert reading.skipped.count == 4
 
 
+def test_receipts_numbered_afresh_each_year_stay_apart(write):
+    rows = "1,2023-01-02 10:00,Mug\n1,2024-01-02 10:00,Pot\n1,2023-01-02 10:01,Tea"
+    reading = read_file(write(f"Receipt,Date,Item\n{rows}"))
+    assert [len(order.lines) for order in reading.orders] == [2, 1]
+    assert "kept apart" in next(iter(reading.warnings))
+
+
 def test_rows_that_leave_the_order_blank_continue_it(write):
     path = write("Order Number,Date,Product\n1,2024-03-01,Mug\n,,Tea\n2,2024-03-01,Pot")
     assert [len(order.lines) for order in read_file(path).orders] == [2, 1]
