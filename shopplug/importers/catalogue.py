@@ -13,8 +13,6 @@ surcharge                      What a variant costs more than its product.
 main_image, variant_image      The product's picture on any of its rows; a variant's.
 """
 
-import re
-from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
 
 from shopplug.errors import FileError, InputError
@@ -37,18 +35,12 @@ def read(table: Table, columns: Columns, options: Options) -> Reading:
         columns.need("the product's id", "id", "sku", "barcode", "name")
         columns.found.setdefault("id", columns.every("sku", "barcode", "name")[:1])
     rules, reader = Rules(table, columns), _Reader(table, columns, options, reading)
-    rows, seen = [], Counter[str]()
+    rows = []
     for line, cells in table.rows(reading):
         try:
-            rows.append(row := rules.apply(line, cells))
+            rows.append(rules.apply(line, cells))
         except BadValueError as error:
             reading.reject(line, error)
-            continue
-        if reader.attributes:
-            row["attributes"] = [cells[index] for index in reader.attributes]
-        if format.namesakes and (title := row.first("id")):
-            seen[title] += 1
-            row["id"] = [f"{title} ({seen[title]})" if seen[title] > 1 else title]
     for product_id, family in families.of(rows, columns, reading).items():
         try:
             reader.add(product_id, family)
@@ -57,7 +49,8 @@ def read(table: Table, columns: Columns, options: Options) -> Reading:
         except InputError as error:
             reading.reject(family[0].line, error)
     if format.like == "products":
-        doubts.about_catalogue(table, columns, options, rows, reading)
+        keys = [row.first("id") for row in rows]
+        doubts.about_catalogue(table, columns, options, keys, reading)
     return reading
 
 
@@ -69,80 +62,49 @@ class _Reader:
         self.now, self.reading = options.now, reading
         prices = columns.every("price", "sale_price")
         self.numbers = Numbers(table, prices, options, not self.format.variants)
-        dated = columns.every(
-            "sale_from",
-            "sale_to",
-            "created_at",
-            "updated_at",
-            "discount_from",
-            "discount_to",
-        )
+        dated = columns.every("sale_from", "sale_to", "dates")
         self.dates = Dates(table, dated, options)
-        self.attributes = {
-            index: found[1]
-            for index in doubts.public_columns(table, columns)
-            if (found := re.match(self.format.attributes, table.header[index]))
-        }
+        self.shared = self.format.variants == "shared"
 
     def add(self, product_id: str, rows: list[Values]) -> None:
         """Only what the file has columns for, so that a partial file wipes nothing."""
-        shared = self.format.variants == "shared"
         heads = [row for row in rows if not row["variant"]]
         # Only the first row has the title, unless the sheet was sorted since.
-        head = next(
-            (row for row in heads if row["name"]), heads[0] if heads else Values()
-        )
+        head = max(heads, key=lambda row: bool(row["name"]), default=Values())
         chosen: dict[str, Values] = {}
         for row in rows:
-            if row["variant"] or (
-                shared
-                and (row["options"] or row["sku"] or row["price"] or row["variant_id"])
-            ):
+            offered = row["options"] or row["sku"] or row["price"] or row["variant_id"]
+            if row["variant"] or (self.shared and offered):
                 options = row["options"] or row["sku"][: len(rows) > 1]
                 key = row.first("variant_id") or variant_key(product_id, options)
                 chosen.setdefault(key, row).amend(row)
         variants = [self._variant(key, row, head) for key, row in chosen.items()]
-        if not heads:
-            for row, variant in zip(chosen.values(), variants, strict=True):
-                self.reading.strays.append(
-                    (row.line, variant.revised(parent=product_id))
-                )
-                if more := self._number(row, "surcharge"):
-                    self.reading.surcharges[variant.id] = more
+        if heads:
+            fields = self._head(product_id, head, variants) | _image([head, *heads])
+            self.reading.products.append(Product(product_id, **fields))
             return
-        fields = self._described(head)
-        if "image" in head:
-            images = [row.first("main_image") for row in heads]
-            images += [row.first("image") for row in (head, *heads)]
-            fields["image"] = next(filter(None, images), "")
-        if not shared:
-            fields |= self._codes(product_id, head)
-            fields |= (
-                {"price": None}
-                if variants and "price" in head
-                else self._price(head, head)
-            )
-        counted = not shared and (not variants or bool(head["one_stock"]))
-        off = bool(head["off"] or (head["needs_variants"] and not variants))
-        fields |= self._available(head, off, counted, "published" in self.columns)
-        if variants:
-            fields["variants"] = variants
-        self.reading.products.append(Product(product_id, **fields))
+        for row, one in zip(chosen.values(), variants, strict=True):
+            self.reading.strays.append((row.line, one.revised(parent=product_id)))
+            if row["surcharge"]:
+                self.reading.surcharges[one.id] = self._number(row, "surcharge")
+
+    def _head(self, product_id: str, row: Values, variants: list[Product]) -> Fields:
+        fields = self._described(row) | ({"variants": variants} if variants else {})
+        if not self.shared:
+            fields |= _codes(product_id, row) | self._price(row, row)
+            if variants and "price" in row:
+                fields["price"] = None
+        if row["needs_variants"] and not variants:
+            row["off"] = row["needs_variants"]
+        counted = not self.shared and (not variants or bool(row["one_stock"]))
+        return fields | self._available(row, True, counted)
 
     def _variant(self, key: str, row: Values, head: Values) -> Product:
-        fields = self._codes(key, row) | self._price(row, head)
+        fields = _codes(key, row) | self._price(row, head)
         # Where the product shares its row, what takes it off sale is the product's.
-        own = self.format.variants != "shared"
-        fields |= self._available(
-            row,
-            own and bool(row["off"]),
-            not head["one_stock"],
-            own and "published" in self.columns,
-        )
+        fields |= self._available(row, not self.shared, not head["one_stock"])
         if self.format.variants == "linked":
-            fields |= {
-                name: row.first(name) for name in ("name", "image") if name in row
-            }
+            fields |= row.texts("name", "image")
         elif head["name"]:
             fields["name"] = variant_name(head.first("name"), row["options"])
         if "variant_image" in row:
@@ -150,22 +112,17 @@ class _Reader:
         return Product(key, **fields)
 
     def _described(self, row: Values) -> Fields:
-        texts = ("name", "brand", "url", "subcategory")
-        fields: Fields = {name: row.first(name) for name in texts if name in row}
+        fields = row.texts("name", "brand", "url", "subcategory")
         if "description" in row:
             fields["description"] = "\n".join(dict.fromkeys(row["description"]))
         # Of a platform's categories the deepest counts, and the rest are keywords.
-        paths, levels = (
-            row["category"][: 1 if self.format.like else None],
-            self.format.levels,
-        )
-        paths = sorted(paths, key=lambda path: -path.count(levels)) or [""]
+        plain, levels = self.format.like == "products", self.format.levels
+        paths = row["category"][: 1 if plain else None] or [""]
+        paths.sort(key=lambda path: -path.count(levels))
         first, *others = (category_fields(path, levels) for path in paths)
         if "category" in row:
-            whole = "subcategory" not in row and (
-                first["subcategory"] or not self.format.like
-            )
-            fields |= first if whole else {"category": paths[0]}
+            flat = plain and ("subcategory" in row or not first["subcategory"])
+            fields |= row.texts("category") if flat else first
         if "keywords" in row:
             more = [one["subcategory"] or one["category"] for one in others]
             more = [one for one in more if one not in first.values()]
@@ -174,25 +131,15 @@ class _Reader:
             fields["currency"] = currency_of(f"1 {row.first('currency').upper()}")
         if "hidden" in row:
             fields["hidden"] = bool(row["hidden"])
-        if "parent" in row and not self.format.variants:
-            fields["parent"] = row.first("parent")
         if "related" in row:
             fields["related"] = _ids(row["related"])
-        if self.attributes:
-            pairs = zip(self.attributes.values(), row["attributes"], strict=False)
-            fields["attributes"] = {
-                k: v for k, v in pairs if v and not doubts.EMAIL.search(v)
-            }
-        return fields
+        if row.attributes is not None:
+            fields["attributes"] = row.attributes
+        return fields | (row.texts("parent") if plain else {})
 
-    def _codes(self, own_id: str, row: Values) -> Fields:
-        fields: Fields = {"cart_id": row.first("cart_id")} if "cart_id" in row else {}
-        codes = _ids(row["sku"] + row["barcode"])
-        if codes != [own_id] and ("sku" in row or "barcode" in row):
-            fields["aliases"] = [code for code in codes if code != own_id]
-        return fields
-
-    def _available(self, row: Values, off: bool, counted: bool, told: bool) -> Fields:
+    def _available(self, row: Values, switched: bool, counted: bool) -> Fields:
+        """`switched` heeds the row's `off`, and `counted` its stock."""
+        off = switched and bool(row["off"])
         stated = row.first("available")
         if stated and flag(stated) is None:
             raise BadValueError("the availability is unknown (write yes or no)", stated)
@@ -200,33 +147,30 @@ class _Reader:
         counts = [stated] if stated else row["stock"]
         if counted and counts and not row["untracked"]:
             off = off or all(flag(count) is False for count in counts)
-        told = told or "available" in self.columns or (counted and "stock" in row)
-        return {"available": not off} if off or told else {}
+        told = self.columns.every("available", *["published"] * switched)
+        return (
+            {"available": not off}
+            if off or told or (counted and "stock" in row)
+            else {}
+        )
 
     def _price(self, row: Values, head: Values) -> Fields:
         """A variant without a price has its product's, and that one's sale."""
         priced = row if row["price"] or self.format.variants != "below" else head
-        text, sale = (
-            priced.first("price"),
-            row.first("sale_price") or priced.first("sale_price"),
+        sale = row.first("sale_price") or priced.first("sale_price")
+        less, percent = (
+            self._number(priced, n) for n in ("discount", "discount_percent")
         )
-        reduced = sale or priced["discount"] or priced["discount_percent"]
-        on = bool(reduced) and self._is_on(priced)
-        if on and sale:
-            text = sale
+        on = (sale or less or percent) and self._is_on(priced)
+        text = (on and sale) or priced.first("price")
         price = self.numbers.price(text, row.line, self.reading)
         if price is None:
             return {} if text or "price" not in row else {"price": None}
         price += self._number(row, "surcharge")
-        if on and (
-            less := self._number(priced, "discount")
-            or price * self._number(priced, "discount_percent") / 100
-        ):
+        if on and (less := less or price * percent / 100):
             price = (price - less).quantize(Decimal("0.01"), ROUND_HALF_UP)
-        named = currency_of(text)
-        return {"price": max(price, Decimal(0))} | (
-            {"currency": named} if named else {}
-        )
+        fields: Fields = {"currency": currency_of(text)} if currency_of(text) else {}
+        return fields | {"price": max(price, Decimal(0))}
 
     def _number(self, row: Values, name: str) -> Decimal:
         return self.numbers.read(row.first(name), row.line) or Decimal(0)
@@ -234,18 +178,29 @@ class _Reader:
     def _is_on(self, row: Values) -> bool:
         start, end = row.first("sale_from"), row.first("sale_to")
         try:
-            if start and self.dates.read(start, row.line) > self.now:
-                return False
-            # A sale lasts through its last day.
-            return (
-                not end
-                or self.dates.read(end, row.line) + 86400 * (":" not in end) >= self.now
-            )
-        except BadValueError as error:
+            first = self.dates.read(start, row.line) if start else self.now
+            last = self.dates.read(end, row.line) if end else self.now
+        except BadValueError as bad:
             self.reading.warnings.add(
-                "a sale's date cannot be read", row.line, error.value
+                "a sale's date is unreadable", row.line, bad.value
             )
             return False
+        # A sale lasts through its last day.
+        return first <= self.now <= last + 86400 * (":" not in end)
+
+
+def _image(rows: list[Values]) -> Fields:
+    found = (
+        one for name in ("main_image", "image") for row in rows for one in row[name]
+    )
+    return {"image": next(found, "")} if "image" in rows[0] else {}
+
+
+def _codes(own_id: str, row: Values) -> Fields:
+    fields, codes = row.texts("cart_id"), _ids(row["sku"] + row["barcode"])
+    if codes != [own_id] and ("sku" in row or "barcode" in row):
+        fields["aliases"] = [code for code in codes if code != own_id]
+    return fields
 
 
 def _ids(texts: list[str]) -> list[str]:

@@ -6,7 +6,6 @@ from collections import Counter
 from shopplug.importers.headings import Columns
 from shopplug.importers.numbers import is_positive
 from shopplug.importers.reading import DoubtError, Options, Reading
-from shopplug.importers.rules import Values
 from shopplug.importers.table import Table
 
 EMAIL = re.compile(r"\w@[\w-]+\.[A-Za-z]{2}")
@@ -56,11 +55,11 @@ def about_catalogue(
     table: Table,
     columns: Columns,
     options: Options,
-    rows: list[Values],
+    keys: list[str],
     reading: Reading,
 ) -> None:
     """Raises the first doubt that the options do not answer."""
-    chosen, many = columns.chosen, max(1, len(rows) / 25)
+    chosen, many = columns.chosen, max(1, len(keys) / 25)
 
     def ask(name: str, doubtful: object, why: str) -> None:
         if doubtful and name not in chosen:
@@ -74,7 +73,7 @@ def about_catalogue(
         mail = sum(map(bool, map(EMAIL.search, texts))) > len(texts) / 2
         bare = table.keys[columns[name]] == "name" and "price" not in columns
         ask(name, mail or (buyers and bare), "it seems to list people")
-    ids = Counter(row.first("id") for row in rows)
+    ids = Counter(keys)
     ask("id", ids.pop("", 0) > many, "it is often blank")
     repeats = ids.total() - len(ids) > many
     ask("id", repeats, "its values repeat")

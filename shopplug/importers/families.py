@@ -17,6 +17,11 @@ def of(
         rows = _linked(rows, reading)
     elif columns.format.groups:
         rows = rows + _group_heads(rows)
+    elif columns.format.namesakes:
+        seen = Counter[str]()
+        for row in filter(lambda row: row["id"], rows):
+            seen[title := row.first("id")] += 1
+            row["id"] = [f"{title} ({seen[title]})" if seen[title] > 1 else title]
     elif not layout:
         _find_parents(rows, columns)
     for row in rows:

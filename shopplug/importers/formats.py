@@ -62,7 +62,8 @@ def _read_table(table: Table, options: Options) -> Reading:
     }
     columns = _recognise(table, chosen, options)
     fields = columns.format.columns
-    if not options.shared_columns and (unknown := chosen.keys() - fields):
+    unknown = {name for name in chosen if chosen[name]} - fields.keys()
+    if unknown and not options.shared_columns:
         raise FileError(
             f"--column takes no field {min(unknown)!r} for {columns.format.label}. "
             f"Choose from {listed(list(fields))}."
@@ -86,11 +87,9 @@ def _recognise(table: Table, chosen: dict[str, str], options: Options) -> Column
         return woocommerce
     kinds = set(map(event_type, table.sampled(history["type"])))
     logged = "session_id" in history and not history.every("order_id", "quantity")
-    if not (logged or kinds - {None, "refund"}) and (
-        column := history.found.pop("type", None)
-    ):
+    if "type" in history and not (logged or kinds - {None, "refund"}):
         # "Type" can as well be a kind of product, or of payment with a few refunds.
-        history.found["returns"] = column
+        history.found["returns"] = history.found.pop("type")
     if not _is_history(table, history, products, options):
         return products
     # A bare "id" numbers the sales, if something else names the product.
@@ -102,50 +101,41 @@ def _recognise(table: Table, chosen: dict[str, str], options: Options) -> Column
 def _is_history(
     table: Table, history: Columns, products: Columns, options: Options
 ) -> bool:
-    dated = "timestamp" in history or "time" in history
+    def repeats(*indexes: int) -> bool:
+        values = table.sampled(next(iter(indexes), -1))
+        return len(set(values)) < len(values)
+
+    dated = bool(history.every("timestamp", "time"))
+    sold = dated and "quantity" in history
     if "order_id" in history:
         # A bare "Order" can be the order in which products are shown.
+        bare = table.keys[history["order_id"]] == "order" and options.expect != "events"
         return (
-            table.keys[history["order_id"]] != "order"
-            or options.expect == "events"
-            or _repeats(
-                table, history["order_id"], history["sku"], history["product_id"]
-            )
-            or (dated and "quantity" in history)
+            not bare or sold or repeats(*history.every("product_id", "sku", "order_id"))
         )
     if dated and "type" in history and "id" not in products:
         return True
-    key = next((products[n] for n in ("id", "sku", "name") if n in products), -1)
-    named = [history[n] for n in ("product_id", "sku", "name") if n in history]
-    if "session_id" in history and dated and (key in named or "type" in history):
+    keys = products.every("id", "sku", "barcode", "name")[:1]
+    named, buyers = (
+        history.every("product_id", "sku", "name"),
+        doubts.buyer_columns(table),
+    )
+    direct = bool(keys) and keys[0] in named
+    if "session_id" in history and dated and (direct or "type" in history):
         return True
     if options.expect:
         return options.expect == "events" and bool(
-            dated
-            or _repeats(table, key)
-            or doubts.buyer_columns(table)
-            or not products.found
+            dated or buyers or not keys or repeats(*keys)
         )
     # Sales without order numbers must not pass for a catalogue.
-    sold = dated and "quantity" in history
-    if sold and named and doubts.buyer_columns(table):
+    if sold and ((named and buyers) or repeats(*keys)):
         return True
-    if (
-        sold
-        and key not in named
-        and "id" not in products.chosen
-        and _repeats(table, *named[:1])
-    ):
+    if sold and repeats(*named) and not direct:
         raise doubts.about_kind("It has dates and quantities, and its products repeat")
-    if not products.every("id", "sku", "barcode", "name") and not products.chosen:
-        raise doubts.about_kind("No column was recognised as a product or an order")
-    return sold and _repeats(table, key)
-
-
-def _repeats(table: Table, *indexes: int) -> bool:
-    """Whether the last of these columns that the table has repeats a value."""
-    values = table.sampled(next((i for i in reversed(indexes) if i >= 0), -1))
-    return len(set(values)) < len(values)
+    if not (keys or products.chosen):
+        why = f"No product or order was recognised among {listed(table.header)}"
+        raise doubts.about_kind(why)
+    return False
 
 
 def _check(reading: Reading, options: Options) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from typing import Any
 
 from shopplug.errors import FileError
@@ -46,12 +47,10 @@ class Format:
     packed: str = ""
 
     def is_in(self, keys: Sequence[str]) -> bool:
-        return any(
-            all(
-                (simplified(one) in keys) != (one[0] == "-") for one in mark.split(", ")
-            )
-            for mark in self.marks
-        )
+        def holds(mark: str) -> bool:
+            return (simplified(mark) in keys) != mark.startswith("-")
+
+        return any(all(map(holds, marks.split(", "))) for marks in self.marks)
 
 
 @cache
@@ -59,31 +58,23 @@ def formats() -> dict[str, Format]:
     tables: dict[str, Any] = {}
     for name in ("headings.toml", "platforms.toml"):
         tables |= tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
-    return {
-        name: _format(tables.get(one.get("like"), {}) | one)
-        for name, one in tables.items()
-    }
+    like = {name: tables.get(one.get("like"), {}) for name, one in tables.items()}
+    return {name: _format(like[name] | one) for name, one in tables.items()}
 
 
 def _format(table: dict[str, Any]) -> Format:
-    given = {
-        one.name: table.pop(one.name) for one in fields(Format) if one.name in table
-    }
-    rules = {
-        k: [v] if isinstance(v, str) else v for k, v in given.pop("rules", {}).items()
-    }
-    named = [rule.partition("~")[0] for several in rules.values() for rule in several]
-    for name in re.findall(r"\w+", " ".join([table.pop("plain", ""), *named])):
-        table.setdefault(name, "")
-    columns = {
-        name: [
-            "*".join(map(simplified, one.split("*")))
-            for one in [name, *listed.split(",")]
-            if one
+    given = {f.name: table.pop(f.name) for f in fields(Format) if f.name in table}
+    ruled, named = given.pop("rules", {}), table.pop("plain", "")
+    format = Format(columns={}, rules={}, **given)
+    for name, rules in ruled.items():
+        format.rules[name] = [rules] if isinstance(rules, str) else rules
+        named += "".join(f" {rule.partition('~')[0]}" for rule in format.rules[name])
+    for name in dict.fromkeys([*table, *re.findall(r"\w+", named)]):
+        headings = filter(None, [name, *table.get(name, "").split(",")])
+        format.columns[name] = [
+            "*".join(map(simplified, h.split("*"))) for h in headings
         ]
-        for name, listed in table.items()
-    }
-    return Format(columns=columns, rules=rules, **given)
+    return format
 
 
 def known_headings(chosen: Mapping[str, str] | None) -> set[str]:
@@ -112,24 +103,19 @@ class Columns:
                     f"Its columns are {listed(header)}."
                 )
             if heading and name in format.columns:
-                exact = heading in header
+                alike = keys.index(simplified(heading))
                 self.found[name] = [
-                    header.index(heading) if exact else keys.index(simplified(heading))
+                    header.index(heading) if heading in header else alike
                 ]
         # "Price (EUR)" is a price, unless a plain "Price" stands beside it.
         bare = [simplified(re.sub(r"[(\[][^(\[]*$", "", name[:200])) for name in header]
-        for spelling in (keys, bare):
-            for name, headings in format.columns.items():
-                if name not in chosen and name not in self:
-                    taken = self.taken()
-                    hits = (
-                        i
-                        for one in headings
-                        for i, key in enumerate(spelling)
-                        if fnmatchcase(key, one)
-                    )
-                    if found := [i for i in dict.fromkeys(hits) if i not in taken]:
-                        self.found[name] = found
+        taken = self.taken()
+        for spelling, (name, headings) in product((keys, bare), format.columns.items()):
+            free = [(i, key) for i, key in enumerate(spelling) if i not in taken]
+            hits = [i for one in headings for i, key in free if fnmatchcase(key, one)]
+            if hits and name not in chosen and name not in self:
+                self.found[name] = list(dict.fromkeys(hits))
+                taken.update(hits)
 
     def __contains__(self, name: str) -> bool:
         return name in self.found

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from html import unescape
 
+from shopplug.importers.doubts import EMAIL, public_columns
 from shopplug.importers.headings import Columns
 from shopplug.importers.numbers import Ids
 from shopplug.importers.table import Table
 from shopplug.importers.words import flag
+from shopplug.product import Fields
 
 _Rule = Callable[[list[str]], list[str]]
 
@@ -16,12 +18,16 @@ class Values(dict[str, list[str]]):
     """What one row says. It has only the fields that the file has columns for."""
 
     line = 0
+    attributes: dict[str, str] | None = None
 
     def __missing__(self, name: str) -> list[str]:
         return []
 
     def first(self, name: str) -> str:
         return next(iter(self[name]), "")
+
+    def texts(self, *names: str) -> Fields:
+        return {name: self.first(name) for name in names if name in self}
 
     def amend(self, other: "Values") -> None:
         self.update({name: values for name, values in other.items() if values})
@@ -36,6 +42,11 @@ class Rules:
                 {n: [n] for n in columns.found} | columns.format.rules
             ).items()
             if (found := [one for rule in rules if (one := _rule(rule, columns))])
+        }
+        self._attributes = {
+            named[1]: index
+            for index in public_columns(table, columns)
+            if (named := re.match(columns.format.attributes, table.header[index]))
         }
         # A spoilt alias is dropped, but a spoilt id costs its row.
         self._ids = {i: Ids(table, i).optional for i in columns.every("sku", "barcode")}
@@ -62,6 +73,9 @@ class Rules:
                 values["description"] = [
                     v.replace("\\n", "\n") for v in values["description"]
                 ]
+        if self._attributes:
+            texts = ((name, cells[i]) for name, i in self._attributes.items())
+            values.attributes = {k: v for k, v in texts if v and not EMAIL.search(v)}
         values.line = line
         return values
 
