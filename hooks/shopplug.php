@@ -37,7 +37,9 @@ function visitor(): ?string
 // Panels
 
 add_action('wp_enqueue_scripts', function () {
-    wp_enqueue_script('shopplug', url('widget.js'), [], null, ['in_footer' => true, 'strategy' => 'defer']);
+    wp_enqueue_script('shopplug', url('widget.js'), [], null, ['strategy' => 'async']);
+    // Keeps the theme's calls until the script arrives. Only an `after` script would cancel `async`.
+    wp_add_inline_script('shopplug', 'shopplug=Array.isArray(window.shopplug)?shopplug:[];for(const v of["consent","view","add","remove","basket"])shopplug[v]||=(...a)=>shopplug.push([v,...a])', 'before');
     // Tells the server of an address as soon as it is typed into the classic checkout.
     wp_add_inline_script('wc-checkout', "jQuery(document).on('change', '#billing_email', () => jQuery(document.body).trigger('update_checkout'));");
 });

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
 from shopplug.errors import SettingError
@@ -70,6 +70,16 @@ def _one_of(*names: str) -> Callable[[str], str]:
         return text.lower()
 
     return parse
+
+
+def _yes_or_no(text: str) -> bool:
+    return _one_of("yes", "no", "true", "false")(text) in ("yes", "true")
+
+
+def _form_fields(text: str) -> tuple[tuple[str, str], ...]:
+    if not all("=" in part for part in text.split("&")):
+        raise ValueError("write fields such as variant_id={variant}&quantity=1")
+    return tuple(parse_qsl(text, keep_blank_values=True))
 
 
 def _locale(text: str) -> str:
@@ -136,6 +146,8 @@ class Settings:
     timezone: str = _setting("UTC", _timezone)
     product_url: str = _setting("")
     add_url: str = _setting("")
+    add_fields: tuple[tuple[str, str], ...] = _setting((), _form_fields)
+    add_stays: bool = _setting(False, _yes_or_no)
     templates: str = _setting("")
     phrases: Mapping[str, str] = _setting({}, _phrases)
 

@@ -15,6 +15,8 @@ CARDS = "[data-product]"
 class StaticSite:
     def __init__(self, page):
         self.page, self.pages, self.posted = page, {}, []
+        #: Statuses other than 200, by path.
+        self.statuses = {}
         self.url = self.server = None
 
     def __call__(self, environ, start_response):
@@ -22,11 +24,12 @@ class StaticSite:
         if request.method == "POST":
             self.posted.append((request.path, request.get_data()))
         body, headers = self.pages.get(request.path, ("Not here", {}))
-        return Response(body, 200, headers, "text/html")(environ, start_response)
+        status = self.statuses.get(request.path, 200)
+        return Response(body, status, headers, "text/html")(environ, start_response)
 
     def script(self, attributes=""):
         source = f"{self.server}/shopplug/widget.js"
-        return f'<script src="{source}" defer {attributes}></script>'
+        return f'<script src="{source}" async {attributes}></script>'
 
     def html(self, body, script=""):
         return f"""<!doctype html><html lang="en"><title>Shop</title>

@@ -6,7 +6,6 @@ from functools import partial
 from cachetools import LRUCache
 from jinja2 import BaseLoader
 
-from shopplug.errors import ShopPlugError
 from shopplug.experiment import LAYOUTS
 from shopplug.history import SESSION_GAP
 from shopplug.locks import fork_safe_lock
@@ -14,10 +13,11 @@ from shopplug.ranking import Query
 from shopplug.recommendation import BASKET_METHODS, METHODS, Recommendation
 from shopplug.shop import Shop
 from shopplug.store import events, panels
-from shopplug.widget import markup
+from shopplug.widget import assets, markup
 from shopplug.widget.markup import Presentation
 from shopplug.widget.page import current_page
 from shopplug.widget.panel import OnFailure, Panel
+from shopplug.widget.query import product_of
 
 #: Characters that the cache may hold: the panels of some 4,000 products.
 ROOM = 20_000_000
@@ -35,6 +35,9 @@ class Builder:
         )
 
     def panel(self, query: Query, visitor: str | None = None) -> Panel:
+        own, page = product_of(query), current_page()
+        if own and page and query.placement == "product":
+            page.shown.append(own)
         return _ShopPanel(self, query, visitor)
 
     def arm(self, visitor: str | None) -> str | None:
@@ -70,16 +73,14 @@ class Builder:
         form_fields: Mapping[str, str] | None = None,
     ) -> str:
         """The cards as HTML; nothing if there are none. Records nothing."""
+        query = shown.fit(query, self.shop.settings.currency)
         if not (found := self.cards(query, arm)):
             return ""
-        if arm in LAYOUTS:
+        if arm in LAYOUTS and shown.layout in LAYOUTS:
             shown = shown._replace(layout=arm)
-        try:
-            return markup.section(
-                found, query, shown, self.shop.settings, templates, form_fields or {}
-            )
-        except Exception as error:
-            raise ShopPlugError(f"The panel's template is broken: {error!r}") from error
+        return markup.section(
+            found, query, shown, self.shop, templates, form_fields or {}
+        )
 
     def cached(self, key: Hashable, draw: Callable[[], str]) -> str:
         """HTML that is kept until anything a panel shows has changed.
@@ -107,12 +108,12 @@ class Builder:
         except Exception as error:
             self.on_failure("start-up", error)
 
-    def base(self) -> str | None:
-        """Where a browser finds the endpoints, if that is known."""
+    def scripts(self, nonce: str | None) -> str:
+        """The tags that load the widget, if it is known where a browser finds it."""
         if page := current_page():
-            return page.base
+            return assets.script_tags(page.base, nonce)
         settings = self.shop.settings
-        return settings.endpoints_url if settings.public_url else None
+        return settings.public_url and assets.script_tags(settings.endpoints_url, nonce)
 
 
 class _ShopPanel(Panel):
@@ -125,8 +126,9 @@ class _ShopPanel(Panel):
         return self._builder.cards(self.query, self._arm)
 
     def _draw(self, shown: Presentation, nonce: str | None, counts: bool) -> str:
-        builder, page, base = self._builder, current_page(), self._builder.base()
-        fields = page.form_fields() if page and builder.shop.settings.add_url else {}
+        builder, page = self._builder, current_page()
+        sells = builder.shop.settings.add_url and shown.layout != "email"
+        fields = page.form_fields() if page and sells else {}
         if page and fields:
             page.make_private()
         templates = page.templates if page else None
@@ -134,9 +136,13 @@ class _ShopPanel(Panel):
         draw = partial(builder.section, *key, fields)
         # Form fields hold one shopper's token.
         inside = draw() if fields else builder.cached(key, draw)
-        ticket = self._count() if counts else None
+        ticket = self._count() if counts and inside else None
+        if shown.layout == "email" or not inside:
+            return inside
         element = markup.element(self.query, shown, inside, rendered="", ticket=ticket)
-        return markup.style(base, nonce) + element + markup.script(base, nonce)
+        # A page waits for a linked stylesheet, so only its own server is linked to.
+        style = assets.style_tag(page.base if page else None, nonce)
+        return style + element + builder.scripts(nonce)
 
     def _count(self) -> str | None:
         """Record the impression; give the ticket that ties clicks to its visitor."""

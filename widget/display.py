@@ -1,5 +1,7 @@
 """Prices and addresses as a shopper is shown them."""
 
+import re
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 from urllib.parse import quote, urljoin, urlsplit
@@ -10,6 +12,8 @@ from babel.numbers import format_currency, format_decimal
 from shopplug.product import Product
 from shopplug.settings import Settings
 from shopplug.values import Amount
+
+_BLANK = re.compile(r"\{(\w+)\}")
 
 
 @lru_cache(maxsize=4096)
@@ -33,35 +37,40 @@ def known_locale(wanted: str | None, default: str) -> str:
     return default if default.startswith(f"{found}_") else found
 
 
-def product_url(product: Product, settings: Settings) -> str:
+def product_url(product: Product, settings: Settings, locale: str = "") -> str:
     """The product's own address, else PRODUCT_URL filled in, else nothing."""
-    return page_url(product.id, product.url, settings)
+    return page_url(product.id, product.url, settings, locale)
 
 
-def page_url(product_id: str, own: str | None, settings: Settings) -> str:
-    return _address(own or _fill(settings.product_url, product_id), settings.shop_url)
+def page_url(
+    product_id: str, own: str | None, settings: Settings, locale: str = ""
+) -> str:
+    if own:
+        return _address(own, settings.shop_url)
+    return address(settings.product_url, {"id": product_id}, settings, locale)
 
 
 def image_url(product: Product, settings: Settings) -> str:
     return _address(product.image, settings.shop_url)
 
 
-def cart_id(product: Product) -> str:
-    """What to add to a basket; nothing where a variant must be chosen first."""
-    if len(product.variants) > 1:
-        return ""
-    only = product.variants[0] if product.variants else product
-    return only.cart_id or product.cart_id or only.id
+def email_url(url: str, settings: Settings) -> str:
+    """An inbox needs whole URLs. Without SHOP_URL, the shop is at PUBLIC_URL."""
+    url = _address(url, settings.public_url)
+    return url if url.startswith(("https://", "http://")) else ""
 
 
-def add_url(product: Product, settings: Settings) -> str:
-    """Where a card's button posts to, if the card has one."""
-    wanted = cart_id(product)
-    return wanted and _address(_fill(settings.add_url, wanted), settings.shop_url)
+def address(
+    pattern: str, values: Mapping[str, str], settings: Settings, locale: str
+) -> str:
+    """A pattern such as PRODUCT_URL as an address. It may hold `{language}` too."""
+    quoted = {name: quote(value, safe="") for name, value in values.items()}
+    quoted["language"] = (locale or settings.locale).partition("_")[0]
+    return _address(fill(pattern, quoted), settings.shop_url)
 
 
-def _fill(pattern: str, some_id: str) -> str:
-    return pattern and pattern.replace("{id}", quote(some_id, safe=""))
+def fill(pattern: str, values: Mapping[str, str]) -> str:
+    return _BLANK.sub(lambda found: values.get(found[1], found[0]), pattern)
 
 
 @lru_cache(maxsize=8192)

@@ -22,7 +22,7 @@ class Page:
     form_fields: Callable[[], Mapping[str, str]] = dict
     #: Called once the page depends on its visitor, to keep it from shared caches.
     make_private: Callable[[], object] = lambda: None
-    #: Products in the panels rendered so far. Later panels leave them out.
+    #: The page's own product and those of its panels. Later ones leave them out.
     shown: list[str] = field(default_factory=list)
 
 

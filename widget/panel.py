@@ -43,11 +43,17 @@ class Panel(Sequence[Recommendation]):
         if self._found is None:
             self._found = []
             try:
-                if page := current_page():
-                    left_out = (*self.query.exclude, *page.shown)
-                    self.query = self.query._replace(exclude=left_out)
-                    if self.visitor:
-                        page.make_private()
+                page, query = current_page(), self.query
+                # What was viewed is a fact, whatever the other panels show.
+                if (
+                    page
+                    and query.placement != "email"
+                    and query.kind != "recently_viewed"
+                ):
+                    shown = (one for one in page.shown if one not in query.seeds)
+                    self.query = query._replace(exclude=(*query.exclude, *shown))
+                if page and self.visitor:
+                    page.make_private()
                 self._found = self._find()
             except Exception as error:
                 self._on_failure("panel", error)
@@ -59,6 +65,7 @@ class Panel(Sequence[Recommendation]):
         title: str | None = None,
         layout: str = "grid",
         locale: str | None = None,
+        currency: str | None = None,
         nonce: str | None = None,
         counted: bool = True,
     ) -> Markup:
@@ -67,12 +74,15 @@ class Panel(Sequence[Recommendation]):
         The first rendering is an impression, unless `counted` is false.
         """
         try:
-            key = (Presentation(title, layout, locale).checked(), nonce and str(nonce))
+            shown = Presentation(title, layout, locale, currency).checked()
+            key = (shown, nonce and str(nonce))
             if key not in self._rendered:
+                if (fitted := shown.fit(self.query)) != self.query:
+                    self.query, self._found = fitted, None
                 page, cards = current_page(), self._cards
                 counts = counted and not (self._rendered or (page and page.automated))
                 self._rendered[key] = Markup(self._draw(*key, counts) if cards else "")
-                if page:
+                if page and layout != "email":
                     page.shown += [card.product.id for card in cards]
             return self._rendered[key]
         except Exception as error:

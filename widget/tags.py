@@ -4,7 +4,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from shopplug.values import as_optional_id
+from shopplug.errors import InputError
+from shopplug.shop import Shop
+from shopplug.values import Id, as_optional_id
 from shopplug.widget import markup
 from shopplug.widget.builder import Builder
 from shopplug.widget.markup import Presentation
@@ -35,6 +37,15 @@ def render_tag(builder: Builder, name: str, /, *given: Any, **options: Any) -> M
         return Markup()
 
 
+def render_panel(shop: Shop, product: Id | None = None, **options: Any) -> Markup:
+    """`shopplug_panel` for plain Python, as in a newsletter. A mistake raises."""
+
+    def fail(kind: str, error: Exception) -> None:
+        raise error
+
+    return render_tag(Builder(shop, fail), "shopplug_panel", product, **options)
+
+
 def _render(
     builder: Builder,
     name: str,
@@ -49,15 +60,18 @@ def _render(
     named = options.pop("visitor", ...)
     query = TAGS[name](*given, **options)
     if deferred:
+        if query.method or query.viewed or named is not ... or shown.layout == "email":
+            said = "A deferred tag takes no method, viewed, visitor or email layout."
+            builder.on_failure("tag", InputError(said))
         shown = shown._replace(locale=shown.locale or builder.shop.settings.locale)
-        return markup.element(query, shown) + markup.script(builder.base(), nonce)
+        return markup.element(query, shown) + builder.scripts(nonce)
     if named is ...:
         named = page and page.visitor()
     visitor = as_optional_id(named, "A visitor")
     panel = builder.panel(builder.with_session(query, visitor), visitor)
     html = panel.render(**drawn, nonce=nonce)
-    if builder.arm(visitor) == "none":
+    if builder.arm(visitor) == "none" and shown.layout != "email":
         # With no panel, views must still be reported for the arms to compare.
         silent = markup.element(query, shown, rendered="")
-        return silent + markup.script(builder.base(), nonce)
+        return silent + builder.scripts(nonce)
     return html

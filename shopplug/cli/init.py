@@ -43,6 +43,7 @@ def command(platform: str, db: Path, feed: str | None, **given: str | None) -> N
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     from shopplug.settings import as_stored
+    from shopplug.widget.assets import script_tags
 
     chosen = {
         name: value for name, value in (given | {"sync_url": feed}).items() if value
@@ -72,6 +73,7 @@ def command(platform: str, db: Path, feed: str | None, **given: str | None) -> N
     )
     steps.filters["shell"] = lambda value: shlex.quote(str(value))
     steps.filters["php"] = lambda text: "'" + re.sub(r"['\\]", r"\\\g<0>", text) + "'"
+    steps.globals["script_tags"] = script_tags
     public_url = shop.settings.public_url.removesuffix("/shopplug")
     click.echo(
         steps.get_template(f"{platform}.txt").render(

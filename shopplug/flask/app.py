@@ -6,7 +6,7 @@ from markupsafe import Markup
 from shopplug import web
 from shopplug.flask.extension import ShopPlug
 from shopplug.shop import Shop
-from shopplug.widget import markup
+from shopplug.widget import assets
 from shopplug.widget.markup import Presentation
 from shopplug.widget.query import query_for
 
@@ -23,15 +23,17 @@ def create_app(shop: Shop) -> Flask:
     def preview(product_id: str) -> Markup:
         # Not the tag, which would count the merchant's look as a shopper's.
         html = plug.hooks.builder.section(query_for(product_id, 4), Presentation())
-        return Markup(markup.style(None) + html)
+        return Markup(assets.style_tag(None) + html)
 
     @app.get("/")
     def index() -> str:
-        root = shop.settings.public_url or request.url_root.rstrip("/")
+        root = shop.settings.public_url.removesuffix(
+            "/shopplug"
+        ) or request.url_root.rstrip("/")
         return render_template(
             "serve.html",
             preview=preview,
-            root=root,
+            snippet=assets.script_tags(f"{root}/shopplug"),
             settings=shop.settings,
             trained=shop.model_path.exists(),
             first=shop.recommend(n=1),

@@ -138,6 +138,8 @@ def _pins(context: Context, rules: PanelRules) -> dict[int, Product]:
                 continue
             product = replace(
                 product,
+                name=variant.name,
+                variants=(variant,),
                 url=variant.url,
                 image=variant.image,
                 price=variant.price,

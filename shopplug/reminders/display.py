@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 from jinja2 import (
     BaseLoader,
@@ -23,7 +23,7 @@ from shopplug.product import Product
 from shopplug.reminders.content import Reminder
 from shopplug.settings import Settings
 from shopplug.widget.cards import Card, CardMaker
-from shopplug.widget.display import money
+from shopplug.widget.display import email_url, money
 
 #: Longer names are cut, and longer URLs dropped.
 MAX_NAME, MAX_URL = 100, 1_000
@@ -120,7 +120,5 @@ def _short(name: str) -> str:
 
 
 def _absolute(settings: Settings, url: str) -> str:
-    """An inbox needs whole URLs. Without SHOP_URL, the shop is at PUBLIC_URL."""
-    if url and not url.startswith(("https://", "http://")):
-        url = urljoin(f"{settings.public_url}/", url)
+    url = email_url(url, settings)
     return url if url and len(url) <= MAX_URL else ""

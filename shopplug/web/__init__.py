@@ -35,6 +35,9 @@ def _refuse(error: Exception) -> Response:
     response.content_type = "text/plain; charset=utf-8"
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Cache-Control"] = "no-store"
+    if error.code != 403:
+        # Without it, a browser hides the reason and blames CORS.
+        response.access_control_allow_origin = "*"
     return response
 
 

@@ -2,6 +2,7 @@
 
 from hashlib import blake2b
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from flask import Blueprint, Response, request
 from limits import parse as rate
@@ -10,7 +11,7 @@ from shopplug.errors import SettingError
 from shopplug.store import activity, controls
 from shopplug.web.browsers import check_origin, is_automated
 from shopplug.web.limits import client_address, is_shared, read_body
-from shopplug.web.openapi import parse
+from shopplug.web.openapi import fits, parse
 from shopplug.web.site import Site, current_site
 
 blueprint = Blueprint("beacon", __name__)
@@ -51,9 +52,13 @@ def events() -> Response:
     proxied = shared and not settings.proxies and "X-Forwarded-For" in request.headers
     if proxied and limiter.hit(_ONCE_A_DAY, "proxy"):
         site.hooks.failed("Telling visitors apart", SettingError(_SET_PROXIES))
-    batch = parse("Batch", read_body(MAX_BODY))
+    batch = parse("Envelope", body := read_body(MAX_BODY))
     if more := len(batch["events"]) - 1:
         limiter.check(limit, address, cost=more)
+    sent = len(batch["events"])
+    batch["events"] = [event for event in batch["events"] if fits("Event", event)]
+    if not batch["events"]:
+        parse("Batch", body)  # Raises, saying what is wrong.
 
     visitor, ticket = batch.get("visitor"), batch.get("ticket")
     if request.environ.get("HTTP_SEC_GPC") == "1":
@@ -78,7 +83,20 @@ def events() -> Response:
             owns_basket=not site.visitor and settings.platform != "woocommerce",
             reports=reports,
         )
-    return Response(None, 204)
+    return _taken(batch["events"], sent)
+
+
+def _taken(events: list[Report], sent: int) -> Response:
+    """Says what was dropped, and which product the page turned out to be about."""
+    response = Response(None, 204)
+    if dropped := sent - len(events):
+        said = f"{dropped} of {sent} events were malformed. See openapi.json.\n"
+        response = Response(said, mimetype="text/plain")
+    views = [event for event in events if event["type"] == "view"]
+    if views and (product := views[-1].get("product")):
+        response.headers["Shopplug-Product"] = quote(product)
+        response.headers["Access-Control-Expose-Headers"] = "Shopplug-Product"
+    return response
 
 
 def _admits(site: Site, address: str, visitor: str) -> bool:

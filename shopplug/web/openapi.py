@@ -8,9 +8,9 @@ import jsonschema_rs
 import orjson
 from werkzeug.exceptions import BadRequest
 
-from shopplug.experiment import LAYOUTS
 from shopplug.phrases import phrases
 from shopplug.recommendation import KINDS, METHODS, PLACEMENT_NAME
+from shopplug.widget.markup import ALL_LAYOUTS
 
 Json = dict[str, Any]
 
@@ -44,12 +44,17 @@ def description() -> Json:
     product = schemas["Variant"]["properties"] | {"variants": variants}
     schemas |= {
         "Kind": {"enum": list(KINDS)},
-        "Layout": {"enum": list(LAYOUTS)},
+        "Layout": {"enum": list(ALL_LAYOUTS)},
         "Method": {"enum": [*METHODS, None]},
         "Placement": {"type": "string", "pattern": f"^{PLACEMENT_NAME}$"},
         "Source": {"enum": [key.removeprefix("reason.") for key in reasons]},
         "Product": schemas["Variant"] | {"properties": product},
     }
+    # The server checks each event apart, so that a bad one costs no others.
+    batch = schemas["Batch"]["properties"]
+    schemas["Event"] = batch["events"]["items"]
+    unchecked = batch | {"events": batch["events"] | {"items": {}}}
+    schemas["Envelope"] = schemas["Batch"] | {"properties": unchecked}
     return found | {"paths": _paths(schemas.pop("Parameters")["properties"])}
 
 
@@ -108,6 +113,10 @@ def parse(schema: str, body: bytes) -> Any:
     except ValueError as error:
         raise BadRequest(f"The body is not usable JSON: {error}") from None
     return value
+
+
+def fits(schema: str, value: object) -> bool:
+    return _validator(schema).is_valid(value)
 
 
 @cache

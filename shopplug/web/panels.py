@@ -4,17 +4,19 @@ import gzip
 import re
 from functools import cache
 from hashlib import blake2b
-from importlib.resources import files
 from io import BytesIO
+from itertools import zip_longest
+from typing import Any
 
 import orjson
 from flask import Blueprint, Response, request, send_file
 from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
+from shopplug.history import Line
 from shopplug.ranking import Query
 from shopplug.web.browsers import check_origin
 from shopplug.web.site import Site, base_path, current_shop, current_site
-from shopplug.widget import markup
+from shopplug.widget import assets
 from shopplug.widget.cards import CardMaker
 from shopplug.widget.markup import Presentation
 from shopplug.widget.query import query_for
@@ -33,10 +35,13 @@ def panel() -> Response:
     builder, visitor = site.hooks.builder, _visitor(site)
 
     def draw() -> str:
-        html = builder.section(
-            *_asked(site, visitor), builder.arm(visitor), site.templates
+        query, shown = _asked(site, visitor)
+        html = builder.section(query, shown, builder.arm(visitor), site.templates)
+        return (
+            html
+            if shown.layout == "email"
+            else html and assets.style_tag(base_path()) + html
         )
-        return html and markup.style(base_path()) + html
 
     # By the address itself, which spares most requests the work of reading it.
     personal = visitor or b"viewed=" in request.query_string
@@ -52,8 +57,10 @@ def recommendations() -> Response:
     check_origin(site.shop.settings)
     visitor = _visitor(site)
     query, shown = _asked(site, visitor)
-    found = site.hooks.builder.cards(query, site.hooks.builder.arm(visitor))
-    cards = CardMaker(site.shop.settings, shown.locale).cards(found)
+    found = site.hooks.builder.cards(
+        shown.fit(query, site.shop.settings.currency), site.hooks.builder.arm(visitor)
+    )
+    cards = CardMaker(site.shop.settings, shown.locale, shown.currency).cards(found)
     answer = {
         "placement": query.placement,
         "recommendations": [card.as_json() for card in cards],
@@ -84,51 +91,56 @@ def _asked(site: Site, visitor: str | None) -> tuple[Query, Presentation]:
     lists = dict(request.args.lists())
     get = {name: values[0] for name, values in lists.items()}.get
 
+    if too_long := [name for name in lists if len(lists[name]) > MAX_IDS]:
+        raise BadRequest(f"{too_long[0]:.20} may be given at most {MAX_IDS} times.")
+
     def several(name: str) -> list[str]:
-        if len(values := lists.get(name, ())) > MAX_IDS:
-            raise BadRequest(f"{name} may be given at most {MAX_IDS} times.")
-        return [value for value in values if value]
+        return [value for value in lists.get(name, ()) if value]
 
     count, find = get("count", "8"), site.locator.find
     if not (re.fullmatch("[0-9]{1,2}", count) and 1 <= int(count) <= MAX_COUNT):
         raise BadRequest(f"count must be from 1 to {MAX_COUNT}.")
     if len(get("title", "")) > MAX_TITLE:
         raise BadRequest(f"A title may have at most {MAX_TITLE} characters.")
+    columns: Any = (lists.get(name, ()) for name in ("basket", "quantity", "variant"))
+    basket = [Line(p, q or 1, v) for p, q, v in zip_longest(*columns) if p]
     query = query_for(
         get("product") or find(several("hint")),
         int(count),
-        basket=several("basket") if "basket" in lists else None,
-        # A page that names no product is remembered by its address.
-        viewed=filter(
-            None, (find([v]) if "://" in v else v for v in several("viewed"))
-        ),
+        basket=basket if "basket" in lists else None,
+        viewed=several("viewed"),
         kind=get("kind", "auto"),
         exclude=several("exclude"),
         placement=get("placement"),
-        total=get("total"),
+        # Half of Europe's templates write 12,50.
+        total=re.sub(r",(?=[0-9]{1,2}$)", ".", get("total", "")),
         category=get("category"),
         brand=get("brand"),
     )
-    shown = Presentation(get("title"), get("layout", "grid"), get("locale", "")[:35])
+    shown = Presentation(
+        get("title"), get("layout", "grid"), get("locale", "")[:35], get("currency")
+    )
     if site.visitor:
         query = site.hooks.builder.with_session(query, visitor)
     return query, shown.checked()
 
 
-@blueprint.get("/widget.js")
-def script() -> Response:
-    return _asset("javascript", current_shop().settings.platform)
+@blueprint.get("/widget.js", defaults={"name": "widget"})
+@blueprint.get("/<any(buy, layer):name>.js", endpoint="module")
+def script(name: str) -> Response:
+    platform = current_shop().settings.platform
+    return _asset(assets.javascript(f"{name}.js", platform), "text/javascript")
 
 
 @blueprint.get("/panel.css")
 def stylesheet() -> Response:
-    return _asset("css", "")
+    return _asset(assets.stylesheet(), "text/css")
 
 
-def _asset(kind: str, platform: str) -> Response:
+def _asset(text: str, mimetype: str) -> Response:
     zipped = request.accept_encodings["gzip"] > 0
-    body, tag = _contents(kind, platform, zipped)
-    response = send_file(BytesIO(body), f"text/{kind}", etag=tag, max_age=3600)
+    body, tag = _encoded(text, zipped)
+    response = send_file(BytesIO(body), mimetype, etag=tag, max_age=3600)
     response.vary.add("Accept-Encoding")
     response.access_control_allow_origin = "*"
     if zipped:
@@ -137,14 +149,6 @@ def _asset(kind: str, platform: str) -> Response:
 
 
 @cache
-def _contents(kind: str, platform: str, zipped: bool) -> tuple[bytes, str]:
-    text = markup.stylesheet()
-    if kind == "javascript":
-        # The script carries the styles, so that it can keep a panel's room at once.
-        folder = files("shopplug.widget")
-        source = folder.joinpath("widget.js").read_text("utf-8")
-        text = source.replace('"panel.css"', orjson.dumps(text).decode())
-        if (glue := folder.joinpath(f"{platform}.js")).is_file():
-            text = glue.read_text("utf-8") + text
+def _encoded(text: str, zipped: bool) -> tuple[bytes, str]:
     body = gzip.compress(text.encode(), mtime=0) if zipped else text.encode()
     return body, blake2b(body, digest_size=12).hexdigest()

@@ -148,26 +148,31 @@ def test_a_browser_cannot_reach_a_basket_that_the_shop_reported(client, kitchen,
 
 
 @pytest.mark.parametrize(
-    ("event", "batch"),
+    "event",
     [
-        ({"type": "order", "order_id": "1", "lines": []}, {}),
-        (
-            {"type": "basket", "lines": [], "email": "a@example.com", "consent": True},
-            {},
-        ),
-        ({"type": "basket", "lines": [{"product": "mug", "price": "0.01"}]}, {}),
-        (CLICK | {"source": "<b>"}, {}),
-        ({"type": "view", "product": "x" * 256}, {}),
-        (VIEW, {"visitor": "42"}),
-        (VIEW, {"visitor": ANN + "\n"}),
-        (VIEW, {"events": [VIEW] * 51}),
+        {"type": "order", "order_id": "1", "lines": []},
+        {"type": "basket", "lines": [], "email": "a@example.com", "consent": True},
+        {"type": "basket", "lines": [{"product": "mug", "price": "0.01"}]},
+        CLICK | {"source": "<b>"},
+        {"type": "view", "product": "x" * 256},
+        None,
     ],
 )
-def test_a_batch_with_anything_else_in_it_is_refused_whole(
-    client, kitchen, event, batch
-):
+def test_a_bad_event_is_dropped_and_costs_no_other(client, kitchen, event):
     before = dump(kitchen)
-    response = client.post("/shopplug/events", json={"events": [VIEW, event]} | batch)
+    assert beacon(client, event, visitor=ANN).status_code == 400
+    assert dump(kitchen) == before
+    assert beacon(client, event, VIEW, visitor=ANN).text.startswith("1 of 2 events")
+    assert rows(kitchen, "events", "product_id") == [("mug",)]
+    assert not any(rows(kitchen, table) for table in ("baskets", "clicks", "orders"))
+
+
+@pytest.mark.parametrize(
+    "batch", [{"visitor": "42"}, {"visitor": ANN + "\n"}, {"events": [VIEW] * 51}]
+)
+def test_a_bad_batch_is_refused_whole(client, kitchen, batch):
+    before = dump(kitchen)
+    response = client.post("/shopplug/events", json={"events": [VIEW]} | batch)
     assert response.status_code == 400
     assert dump(kitchen) == before
 

@@ -90,6 +90,19 @@ def test_a_placement_of_the_shops_own_has_rules_and_a_row_in_the_report(kitchen,
     assert (counted[:2], len(counted)) == ([("all others", 6), ("thank-you", 2)], 16)
 
 
+def test_a_deferred_tag_says_which_options_it_cannot_keep(kitchen, caplog):
+    tag = "{{ shopplug_panel('mug', method='text', deferred=true) }}"
+    assert "<shopplug-panel" in host(kitchen, tag).get("/").text
+    assert "deferred tag takes no method" in caplog.text
+
+
+def test_later_panels_leave_the_pages_product_and_what_was_viewed_alone(kitchen):
+    page = """{{ shopplug_panel('mug', 1) }}{{ shopplug_panel(kind='bestsellers') }}
+    {{ shopplug_panel(kind='recently_viewed', viewed=['tea']) }}"""
+    found = shown(host(kitchen, page).get("/").text)
+    assert (found[0], found[-1], "mug" in found) == ("tea", "tea", False)
+
+
 def test_two_panels_on_a_page_repeat_no_product(kitchen):
     page = "{{ hooks.on_product_page(none, 'mug', 4) }}{{ shopplug_panel('mug', 4) }}"
     client = host(kitchen, page)

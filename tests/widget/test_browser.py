@@ -209,7 +209,7 @@ def test_an_add_button_works_by_keyboard_and_the_shop_may_take_it_over(
     assert (page.evaluate("added"), site.posted) == ("tea", [])
     page.keyboard.press("Enter")
     page.wait_for_url("**/add/tea")
-    assert site.posted == [("/add/tea", b"")]
+    assert site.posted == [("/add/tea", b"_shopplug=product")]
 
 
 def test_a_server_panel_under_a_strict_policy_credits_its_clicks(page, kitchen):
@@ -263,8 +263,14 @@ def test_on_shopify_it_follows_consent_reads_the_cart_and_adds_to_it(
     page.evaluate("fetch('/fr/cart/add.js').then(response => response.json())")
     expect(page.locator(CARDS).first).to_have_attribute("data-product", "tea")
     page.locator(f"{CARDS} button").first.click()
-    page.wait_for_url("**/fr/cart")
-    assert site.posted == [("/fr/cart/add.js", b'{"items":[{"id":4411,"quantity":1}]}')]
+    expect(page.get_by_role("status")).to_have_text("Added to your basket. View basket")
+    expect(page.get_by_text("View basket")).to_have_attribute(
+        "href", f"{site.url}/fr/cart"
+    )
+    item = {"id": 4411, "quantity": 1, "properties": {"_shopplug": "basket"}}
+    assert [(path, json.loads(body)) for path, body in site.posted] == [
+        ("/fr/cart/add.js", {"items": [item]})
+    ]
 
 
 def test_on_woocommerce_it_follows_consent_and_reads_the_cart(site, page, kitchen):

@@ -7,12 +7,13 @@ from importlib.resources import files
 import pytest
 from serving import shown
 
-from shopplug import Product
+from shopplug import Product, Rule, ShopPlugError
 from shopplug.hooks import Hooks
 from shopplug.phrases import LANGUAGES
 from shopplug.recommendation import KINDS, PLACEMENTS
 from shopplug.settings import Settings
-from shopplug.widget.display import add_url, money, product_url
+from shopplug.widget import render_panel
+from shopplug.widget.display import money, product_url
 
 
 def render(shop, **look):
@@ -97,5 +98,38 @@ def test_addresses_come_from_the_product_or_a_pattern():
         product_url(Product("a", url="mugs/a"), settings) == "https://s.example/mugs/a"
     )
     assert product_url(Product("a", url="http://["), settings) == ""
-    assert add_url(Product("a", cart_id="9"), settings) == "https://s.example/+9"
-    assert add_url(Product("a", variants=[Product("s"), Product("l")]), settings) == ""
+
+
+def test_the_email_layout_has_whole_addresses_and_nothing_to_run(kitchen):
+    kitchen.configure(public_url="https://tea.example", add_url="/add/{id}")
+    kitchen.upsert_products([Product("tea", url="/p/tea", image="tea.jpg")])
+    kitchen.add_rule(Rule("exclude", "mug-red", placement="email"))
+    for html in (
+        render_panel(kitchen, basket=["mug"], layout="email", n=20),
+        render(kitchen, layout="email"),
+    ):
+        assert html.startswith("<table")
+        assert 'href="https://tea.example/p/tea"' in html
+        assert 'src="https://tea.example/tea.jpg"' in html
+        assert len(shown(html)) == 12
+        assert not re.search("<(script|form|link|style|shopplug)|class=", html)
+
+
+def test_a_bundle_says_what_it_lacks_and_skips_a_sold_out_product(kitchen):
+    with pytest.raises(ShopPlugError, match="ADD_URL"):
+        render_panel(kitchen, "mug", layout="bundle")
+    kitchen.configure(add_url="/add/{id}")
+    assert shown(render(kitchen, layout="bundle"))[:2] == ["mug", "tea"]
+    assert len(shown(render(kitchen, layout="bundle"))) <= 4
+    kitchen.upsert_products([Product("mug", available=False)])
+    assert render(kitchen, layout="bundle") == ""
+
+
+def test_no_price_is_shown_or_promised_in_another_currency(kitchen):
+    kitchen.configure(currency="EUR", free_shipping=14)
+    own = render_panel(kitchen, basket=["mug"], currency="eur")
+    assert "€5.00" in own
+    assert "free shipping" in own
+    assert not re.search(
+        r"€|5\.00|free shipping", render_panel(kitchen, basket=["mug"], currency="USD")
+    )
