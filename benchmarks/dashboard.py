@@ -15,11 +15,10 @@ from typing import Any
 from flask import Flask
 from tabulate import tabulate
 
-from shopplug import Product, Shop
+from shopplug import Line, Order, Product, Shop, records
 from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
 from shopplug.settings import DAY
-from shopplug.store import baskets, events, orders, panels
 from shopplug.web.admin import tasks
 
 PAGES = [
@@ -57,30 +56,25 @@ def _browse(shop: Shop, count: int) -> None:
     """Live traffic inside an experiment, with an impression for every view."""
     now = time.time()
     Shop(shop.path, clock=lambda: now - 29 * DAY).start_experiment("blend", "text")
-    with shop.store.write() as db:
-        for number, (at, visitor, viewed, ordered) in enumerate(_visits(count, now)):
-            for step, product in enumerate(viewed):
-                who: dict[str, Any] = {"at": at + step, "visitor": visitor}
-                events.record(db, **who, type="view", product_id=f"p{product}")
-                cards = [
-                    [f"p{(product + n) % PRODUCTS}", "similar"] for n in range(1, 9)
-                ]
-                panels.record_impression(db, **who, placement="product", cards=cards)
-                if step < 4 and (card := [f"p{viewed[step + 1]}", "similar"]) in cards:
-                    panels.record_click(
-                        db,
-                        **who,
-                        placement="product",
-                        product_id=card[0],
-                        source=card[1],
-                    )
-            lines = [[f"p{viewed[-1]}", 1, None, "20"]]
-            if ordered:
-                orders.record(
-                    db, id=str(number), at=at + 9, lines=lines, visitor=visitor
-                )
-            elif number % 20 == 0:
-                baskets.save(db, at=at + 9, visitor=visitor, lines=lines)
+    shop.record(_steps(count, now), wait=True)
+
+
+def _steps(count: int, now: float) -> Iterator[records.AnyRecord]:
+    for number, (at, visitor, viewed, ordered) in enumerate(_visits(count, now)):
+        for step, product in enumerate(viewed):
+            who: dict[str, Any] = {"at": at + step, "visitor": visitor}
+            yield records.Viewed(**who, product_id=f"p{product}")
+            who["placement"] = "product"
+            cards = [(f"p{(product + n) % PRODUCTS}", "similar") for n in range(1, 9)]
+            yield records.Shown(**who, cards=cards)
+            if step < 4 and (card := (f"p{viewed[step + 1]}", "similar")) in cards:
+                yield records.Clicked(**who, product_id=card[0], source=card[1])
+        lines = [Line(f"p{viewed[-1]}", price="20")]
+        if ordered:
+            order = Order(str(number), lines, at + 9, visitor)
+            yield records.OrdersSaved(at=at + 9, orders=[order], live=True)
+        elif number % 20 == 0:
+            yield records.BasketChanged(at=at + 9, visitor=visitor, lines=lines)
 
 
 def _shop(folder: Path, count: int, live: bool) -> Shop:

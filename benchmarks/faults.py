@@ -30,7 +30,7 @@ from flask import Flask, request
 from benchmarks.shops import simulate
 from shopplug import Line, Shop
 from shopplug.flask import ShopPlug
-from shopplug.store import baskets
+from shopplug.records import BasketChanged
 
 PRODUCTS, EVENTS, REMINDERS = 5_000, 200_000, 1_000
 WORKERS, SHOPPERS = 4, 8
@@ -62,15 +62,16 @@ def build(folder):
     shop.import_products(old / "products.csv")
     shop.import_events(old / "events.csv")
     shop.train()
-    with shop.store.write() as db:
+    with shop.store.write():
         for n in range(REMINDERS):
-            baskets.save(
-                db,
-                at=time.time() - 7200,
-                visitor=f"left-{n}",
-                lines=[Line(f"P{n}").packed()],
-                email=f"left-{n}@example.com",
-                consent=True,
+            shop.record(
+                BasketChanged(
+                    at=time.time() - 7200,
+                    visitor=f"left-{n}",
+                    lines=[Line(f"P{n}")],
+                    email=f"left-{n}@example.com",
+                    consent=True,
+                )
             )
     shop.store.close()
     return shop.path, [new / "products.csv", events]

@@ -22,8 +22,8 @@ from aiosmtpd.handlers import Sink
 
 from benchmarks.timing import apart, peak_mb
 from shopplug import Line, Order, Product, Shop
+from shopplug.records import BasketChanged
 from shopplug.reminders import preview, remind
-from shopplug.store import baskets
 
 PRODUCTS = 2_000
 WORDS = ["blue", "oak", "linen", "iron", "mug", "pot", "bowl", "lamp", "tray", "jar"]
@@ -52,16 +52,17 @@ def build(path, count):
 
     shop.add_orders(Order(f"o{i}", three_lines(), left - i * 600) for i in range(5_000))
     shop.train()
-    with shop.store.write() as db:
+    with shop.store.write():
         for i in range(count):
             lines = [Line(f"p{1 + 20 * (i % 100)}"), *three_lines()[:2]]
-            baskets.save(
-                db,
-                at=left,
-                visitor=f"v{i}",
-                lines=[line.packed() for line in lines],
-                email=f"shopper{i}@example.com",
-                consent=True,
+            shop.record(
+                BasketChanged(
+                    at=left,
+                    visitor=f"v{i}",
+                    lines=lines,
+                    email=f"shopper{i}@example.com",
+                    consent=True,
+                )
             )
 
 

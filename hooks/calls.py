@@ -1,6 +1,6 @@
-"""The hooks themselves. Each checks its arguments and becomes a call made of JSON.
+"""The hooks themselves. Each checks its arguments and makes a record of them.
 
-`Hooks` carries a call out on the spot, and `RemoteHooks` sends it to the API.
+`Hooks` applies it on the spot, and `RemoteHooks` sends it to the API.
 """
 
 from __future__ import annotations
@@ -9,10 +9,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from shopplug.history import Line, as_lines
-from shopplug.hooks.salvage import Salvage, as_consent
-from shopplug.hooks.wire import line_as_json
-from shopplug.values import Amount, Id, as_id
+from shopplug.history import Line, Order, as_lines
+from shopplug.hooks.arguments import Arguments, as_consent, storable
+from shopplug.records import (
+    Added,
+    BasketChanged,
+    HookRecord,
+    OrdersSaved,
+    Removed,
+    Viewed,
+)
+from shopplug.values import Amount, Id, as_address, as_amount, as_id
 from shopplug.widget import Panel
 from shopplug.widget.page import current_page
 
@@ -21,7 +28,7 @@ if TYPE_CHECKING:
 
     from shopplug.reminders import Reminder
 
-Call = dict[str, Any]
+Fields = Callable[[Arguments], dict[str, Any]]
 
 
 class HookCalls(ABC):
@@ -31,9 +38,15 @@ class HookCalls(ABC):
     cards, which are found only if the panel is used.
     """
 
+    clock: Callable[[], float]
+
     @abstractmethod
-    def answer(self, name: str, call: Call) -> Any:
-        """Carry out a call, as the API's /hooks/NAME takes it. This one may raise."""
+    def answer(self, record: HookRecord, n: int, counts: bool) -> Panel:
+        """Store a record if it counts, and give its panel. This one may raise."""
+
+    @abstractmethod
+    def reminder(self, visitor: str) -> Reminder | None:
+        """As `on_abandoned_basket`, but it may raise."""
 
     @abstractmethod
     def failed(self, kind: str, error: Exception) -> None:
@@ -42,8 +55,8 @@ class HookCalls(ABC):
     def on_product_page(
         self, visitor: Id | UUID | None, product_id: Id, n: int = 8
     ) -> Panel:
-        """Record the view; give what suits the product and the visit so far."""
-        return self._panel("product_page", visitor, n, lambda _: _product(product_id))
+        """Record the view; give what suits the product and the session so far."""
+        return self._step("on_product_page", Viewed, visitor, n, _product(product_id))
 
     def on_basket_add(
         self,
@@ -54,18 +67,18 @@ class HookCalls(ABC):
     ) -> Panel:
         """Give what goes with the whole basket. A Line keeps its variant too."""
 
-        def call(_: Salvage) -> Call:
+        def fields(_: Arguments) -> dict[str, Any]:
             if isinstance(product_id, Line):
-                return line_as_json(product_id)
-            return line_as_json(Line(as_id(product_id), quantity))
+                return {"line": storable(product_id)}
+            return {"line": Line(as_id(product_id), quantity)}
 
-        return self._panel("basket_add", visitor, n, call)
+        return self._step("on_basket_add", Added, visitor, n, fields)
 
     def on_basket_remove(
         self, visitor: Id | UUID | None, product_id: Id, n: int = 8
     ) -> Panel:
         """Give replacements for the product."""
-        return self._panel("basket_remove", visitor, n, lambda _: _product(product_id))
+        return self._step("on_basket_remove", Removed, visitor, n, _product(product_id))
 
     def on_basket(
         self,
@@ -80,16 +93,16 @@ class HookCalls(ABC):
     ) -> Panel:
         """Record the whole basket as it now stands; give what goes with it."""
 
-        def call(keep: Salvage) -> Call:
+        def fields(usable: Arguments) -> dict[str, Any]:
             return {
-                "lines": [line_as_json(line) for line in as_lines(lines)],
-                "basket_id": keep.id(basket_id, "A basket id"),
-                "locale": keep.text(locale, 35),
-                "currency": keep.text(currency, 3),
-                "recovery_url": keep.text(recovery_url, 2_000),
+                "lines": [storable(line) for line in as_lines(lines)],
+                "basket_id": usable.id(basket_id, "A basket id"),
+                "locale": usable.text(locale, 35),
+                "currency": usable.text(currency, 3),
+                "recovery_url": usable.text(recovery_url, 2_000),
             }
 
-        return self._panel("basket", visitor, n, call)
+        return self._step("on_basket", BasketChanged, visitor, n, fields)
 
     def on_checkout(
         self,
@@ -102,14 +115,14 @@ class HookCalls(ABC):
     ) -> Panel:
         """Record the address and consent (None: as it was); give last additions."""
 
-        def call(keep: Salvage) -> Call:
+        def fields(usable: Arguments) -> dict[str, Any]:
             return {
-                "email": keep.address(email),
+                "email": usable.read(as_address, email),
                 "consent": as_consent(consent),
-                "basket_id": keep.id(basket_id, "A basket id"),
+                "basket_id": usable.id(basket_id, "A basket id"),
             }
 
-        return self._panel("checkout", visitor, n, call)
+        return self._step("on_checkout", BasketChanged, visitor, n, fields)
 
     def on_order(
         self,
@@ -121,25 +134,25 @@ class HookCalls(ABC):
         *,
         basket_id: Id | UUID | None = None,
         currency: str = "",
-        cancelled: bool = False,
+        cancelled: bool | None = None,
     ) -> bool:
         """Record an order, or as much of it as is usable, and close its basket.
 
         False only if it could be neither stored nor kept on disk for later.
         """
-        keep = Salvage("on_order", self.failed)
+        usable, now = Arguments("on_order", self.failed), self.clock()
         try:
-            call = {
-                "visitor": keep.id(visitor, "A visitor"),
-                "order_id": keep.order_id(order_id),
-                "lines": keep.lines(lines),
-                "total": keep.amount(total),
-                "email": keep.address(email),
-                "basket_id": keep.id(basket_id, "A basket id"),
-                "currency": keep.text(currency, 3),
-                "cancelled": bool(cancelled),
+            known: dict[str, Any] = {
+                "lines": usable.lines(lines),
+                "visitor": usable.id(visitor, "A visitor"),
+                "total": usable.read(as_amount, total, "An order's total"),
+                "email": usable.read(as_address, email),
+                "basket_id": usable.id(basket_id, "A basket id"),
+                "currency": usable.text(currency, 3),
             }
-            self.answer("order", call)
+            number = usable.order_id(order_id, known)
+            order = Order(number, at=now, cancelled=cancelled, **known)
+            self.answer(OrdersSaved(at=now, orders=[order], live=True), 0, True)
         except Exception as error:
             self.failed("on_order", error)
             return False
@@ -150,26 +163,37 @@ class HookCalls(ABC):
         if visitor is None or visitor == "":
             return None
         try:
-            return self.answer(
-                "abandoned_basket", {"visitor": as_id(visitor, "A visitor")}
-            )
+            return self.reminder(as_id(visitor, "A visitor"))
         except Exception as error:
             self.failed("on_abandoned_basket", error)
             return None
 
-    def _panel(
-        self, name: str, visitor: object, n: int, make: Callable[[Salvage], Call]
+    def _step(
+        self,
+        hook: str,
+        kind: Callable[..., HookRecord],
+        visitor: object,
+        n: int,
+        fields: Fields,
     ) -> Panel:
-        keep = Salvage(f"on_{name}", self.failed)
+        usable = Arguments(hook, self.failed)
         try:
-            call = {"visitor": keep.id(visitor, "A visitor"), "n": keep.count(n)}
-            if (page := current_page()) and page.automated:
-                call["automated"] = True
-            return self.answer(name, call | make(keep))
+            who = usable.id(visitor, "A visitor")
+            record = kind(at=self.clock(), visitor=who, **fields(usable))
+            page = current_page()
+            return self.answer(
+                record, usable.count(n), counts(record, page and page.automated)
+            )
         except Exception as error:
-            self.failed(f"on_{name}", error)
+            self.failed(hook, error)
             return Panel()
 
 
-def _product(product_id: Id) -> Call:
-    return {"product": as_id(product_id)}
+def counts(record: HookRecord, automated: object) -> bool:
+    """Of what a crawler or a prefetch causes, only orders and opt-outs are kept."""
+    refusal = isinstance(record, BasketChanged) and record.consent is False
+    return refusal or isinstance(record, OrdersSaved) or not automated
+
+
+def _product(product_id: Id) -> Fields:
+    return lambda _: {"product_id": as_id(product_id)}

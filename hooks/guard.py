@@ -4,8 +4,8 @@ import logging
 from contextlib import suppress
 
 from shopplug.errors import ShopPlugError
+from shopplug.records import Failed
 from shopplug.shop import Shop
-from shopplug.store import notes
 
 log = logging.getLogger("shopplug")
 
@@ -19,6 +19,4 @@ def report_failure(shop: Shop, kind: str, error: Exception) -> None:
     """Log a failure, and count it for `doctor` if anything can still be written."""
     log_failure(kind, error)
     with suppress(Exception):
-        shop.store.soon(
-            notes.count_failure, kind=kind, message=str(error), at=shop.clock()
-        )
+        shop.record(Failed(at=shop.clock(), kind=kind, message=str(error)))

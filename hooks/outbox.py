@@ -1,71 +1,71 @@
-"""Calls that must arrive: kept as files until the server has taken them."""
+"""Records that must arrive: kept as files until the server has taken them."""
 
-import secrets
-import threading
-import time
+import os
+import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-import orjson
+import platformdirs
 
 from shopplug.errors import ShopPlugError
-from shopplug.hooks.calls import Call
 from shopplug.hooks.guard import log_failure
-from shopplug.store.files import publish
+from shopplug.records import Batch
+from shopplug.store.queue import Drainer, Queue
 
 _LONGEST_WAIT = 30.0
 
 
 class RefusedError(ShopPlugError):
-    """The server understood a call and will never take it."""
+    """The server understood a request and will never take it."""
 
 
 class Outbox:
-    """Workers may share a folder: a call that is delivered twice counts once."""
+    """Workers may share a folder: a batch that is sent twice counts once."""
 
-    def __init__(self, folder: Path, send: Callable[[str, Call], object]) -> None:
-        self._folder, self._send = folder, send
-        self._courier: threading.Thread | None = None
+    def __init__(self, folder: Path, send: Callable[[Batch], object]) -> None:
+        self._queue, self._send = Queue(folder, like=folder.parent), send
+        self._drainer = Drainer(self.flush, self._queue.__bool__, _LONGEST_WAIT)
 
-    def put(self, target: str, call: Call) -> None:
-        # The files hold addresses.
-        self._folder.mkdir(0o700, parents=True, exist_ok=True)
-        name = f"{time.time_ns()}-{secrets.token_hex(6)}.json"
-        with publish(self._folder / name) as draft:
-            draft.write_bytes(orjson.dumps([target, time.time(), call]))
+    def put(self, batch: Batch) -> None:
+        self._queue.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._queue.put(batch)
 
-    def _waiting(self) -> list[Path]:
-        return sorted(self._folder.glob("*.json"))
+    def look(self) -> None:
+        with suppress(OSError):
+            if self._queue:
+                self._drainer.wake()
 
-    def deliver(self) -> int:
+    def flush(self) -> int:
         """Send the oldest first, until one fails; give how many still wait."""
         try:
-            for path in self._waiting():
-                self._deliver(path)
+            for path in self._queue.waiting():
+                try:
+                    self._send(self._queue.read(path))
+                    path.unlink()
+                except FileNotFoundError:
+                    continue
+                except (RefusedError, ValueError, LookupError) as error:
+                    self._queue.set_aside(path, error)
         except (ShopPlugError, OSError) as error:
-            log_failure("Delivering the outbox", error)
-        return len(self._waiting())
+            log_failure("Sending the outbox", error)
+        return len(self._queue.waiting())
 
-    def _deliver(self, path: Path) -> None:
-        try:
-            target, at, call = orjson.loads(path.read_bytes())
-            # The age keeps a late opt-in from undoing an opt-out that overtook it.
-            self._send(target, call | {"age": max(0, time.time() - at)})
-            path.unlink()
-        except FileNotFoundError:
-            return
-        except (RefusedError, ValueError) as error:
-            log_failure(f"Delivering {path}, which is set aside,", error)
-            path.rename(path.with_suffix(".failed"))
 
-    def deliver_soon(self) -> None:
-        if not (self._courier and self._courier.is_alive()) and self._waiting():
-            self._courier = threading.Thread(target=self._keep_trying, daemon=True)
-            self._courier.start()
-
-    def _keep_trying(self) -> None:
-        wait = 0.25
-        time.sleep(wait)
-        while self.deliver():
-            wait = min(2 * wait, _LONGEST_WAIT)
-            time.sleep(wait)
+def usual_folder(name: str) -> Path:
+    """Outside the working folder, which a deployment replaces."""
+    root = platformdirs.user_state_path("shopplug")
+    with suppress(OSError):
+        root.mkdir(0o700, parents=True, exist_ok=True)
+    if not os.access(root, os.W_OK):
+        # A web server's user often has no home of its own.
+        root = Path(f"/var/tmp/shopplug-{os.getuid()}")
+        root.mkdir(0o700, exist_ok=True)
+        if root.lstat().st_uid != os.getuid():
+            raise ShopPlugError(f"{root} is another user's. Pass a folder as `outbox`.")
+    # Format 1 kept it in the working folder.
+    for path in Path("shopplug-outbox", name).glob("*.json"):
+        with suppress(OSError):
+            (root / name).mkdir(0o700, exist_ok=True)
+            shutil.move(path, root / name / path.name)
+    return root / name

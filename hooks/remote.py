@@ -1,25 +1,32 @@
 """The hooks on any other host: each is a signed request to `shopplug serve`."""
 
+from __future__ import annotations
+
 import os
+import secrets
 import threading
 import time
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import orjson
+import msgspec
 import requests
 
 from shopplug import signing
 from shopplug.errors import InputError, ShopPlugError
 from shopplug.hooks import wire
-from shopplug.hooks.calls import Call, HookCalls
+from shopplug.hooks.calls import HookCalls
 from shopplug.hooks.guard import log_failure
-from shopplug.hooks.outbox import Outbox, RefusedError
+from shopplug.hooks.outbox import Outbox, RefusedError, usual_folder
 from shopplug.recommendation import Recommendation
+from shopplug.records import Batch, HookRecord
 from shopplug.widget import Panel
 from shopplug.widget.markup import Presentation
+
+if TYPE_CHECKING:
+    from shopplug.reminders import Reminder
 
 #: Seconds for which pages do not wait for a server that has failed to answer.
 REST = 2.0
@@ -29,9 +36,11 @@ _PATIENCE = 10.0
 class RemoteHooks(HookCalls):
     """`Hooks` for a shop whose file is on the server at `url`, which shares `secret`.
 
-    A page waits `timeout` seconds at most for each answer. Orders and answers about
-    consent that cannot be delivered wait in the folder `outbox` until they can.
+    A page waits `timeout` seconds at most for each answer. Orders, baskets and
+    answers about consent wait in the folder `outbox` until they can be sent.
     """
+
+    clock = staticmethod(time.time)
 
     def __init__(
         self,
@@ -39,7 +48,7 @@ class RemoteHooks(HookCalls):
         secret: str,
         *,
         timeout: float = 0.5,
-        outbox: str | PathLike[str] = "shopplug-outbox",
+        outbox: str | PathLike[str] | None = None,
     ) -> None:
         if not (url.startswith(("https://", "http://")) and secret):
             raise InputError(
@@ -50,42 +59,55 @@ class RemoteHooks(HookCalls):
         self._local = threading.local()
         self._rest_until = 0.0
         # One folder for each server, so that no shop is sent another's orders.
-        folder = Path(outbox).resolve() / sha256(self._api.encode()).hexdigest()[:12]
+        name = sha256(self._api.encode()).hexdigest()[:12]
         self._outbox = Outbox(
-            folder, lambda name, call: self._post(name, call, _PATIENCE)
+            usual_folder(name) if outbox is None else Path(outbox).resolve() / name,
+            self._send_late,
         )
-        self._outbox.deliver_soon()
+        self._outbox.look()
 
     def flush(self) -> int:
-        """Deliver what is waiting now; give how many calls still wait."""
-        return self._outbox.deliver()
+        """Send what is waiting now; give how many calls still wait."""
+        return self._outbox.flush()
+
+    def _send_late(self, batch: Batch) -> None:
+        # The age keeps a late opt-in from undoing an opt-out that overtook it.
+        age = max(0, time.time() - batch.records[0].at)
+        self._post("records", {"batch": batch, "age": age}, _PATIENCE)
 
     def failed(self, kind: str, error: Exception) -> None:
         log_failure(kind, error)
 
-    def answer(self, name: str, call: Call) -> Any:
+    def answer(self, record: HookRecord, n: int, counts: bool) -> Panel:
+        kept = counts and not record.is_traffic
+        # A request that timed out may still have arrived.
+        batch = Batch([record], secrets.token_hex(12) if kept else None)
         try:
-            found = self.request(f"hooks/{name}", call)
+            found = self.request(
+                "records", {"batch": batch, "n": n, "automated": not counts}
+            )
         except ShopPlugError as error:
-            if name != "order" and call.get("consent") is None:
+            if not kept:
                 raise
-            self._outbox.put(f"hooks/{name}", call)
-            self.failed(f"Delivering {name}, which is kept for later,", error)
+            self._outbox.put(batch)
+            self.failed("Sending a call, which is kept for later,", error)
             return Panel()
         finally:
-            self._outbox.deliver_soon()
-        if name == "abandoned_basket":
-            return found["reminder"] and wire.reminder_from_json(found["reminder"])
-        return None if name == "order" else _RemotePanel(self, call["visitor"], found)
+            self._outbox.look()
+        return _RemotePanel(self, getattr(record, "visitor", None), found)
 
-    def request(self, target: str, call: Call) -> Any:
+    def reminder(self, visitor: str) -> Reminder | None:
+        found = self.request("hooks/abandoned_basket", {"visitor": visitor})
+        return found["reminder"] and wire.reminder_from_json(found["reminder"])
+
+    def request(self, target: str, call: wire.Json) -> Any:
         """A request that a page is waiting for. Raises ShopPlugError."""
         if time.monotonic() < self._rest_until:
             raise ShopPlugError(f"{self._api} failed a moment ago.")
         return self._post(target, call, self._timeout)
 
-    def _post(self, target: str, call: Call, timeout: float) -> Any:
-        body = orjson.dumps(call)
+    def _post(self, target: str, call: wire.Json, timeout: float) -> Any:
+        body = msgspec.json.encode(call)
         headers = signing.sign(self._secret, body, target)
         try:
             response = self._session().post(

@@ -1,15 +1,13 @@
-"""The shop's records as JSON and back, for the API and for RemoteHooks."""
+"""Cards, queries and reminders as JSON and back, for the API and for RemoteHooks."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
 from shopplug.history import Line
-from shopplug.product import FIELDS, Product
+from shopplug.messages import line_of
+from shopplug.product import FIELDS, Product, product_from
 from shopplug.ranking import Query
 from shopplug.recommendation import Recommendation
 from shopplug.values import as_amount
@@ -34,20 +32,7 @@ def line_as_json(line: Line) -> Json:
         found["price"] = amount_as_json(line.price)
     if line.options:
         found["options"] = dict(line.options)
-    # Options may hold anything, and must be fit for the spool.
-    return orjson.loads(
-        orjson.dumps(found, default=str, option=orjson.OPT_NON_STR_KEYS)
-    )
-
-
-def line_from_json(line: Mapping[str, Any]) -> Line:
-    return Line(
-        line["product"],
-        line.get("quantity", 1),
-        line.get("variant"),
-        line.get("price"),
-        line.get("options") or {},
-    )
+    return found
 
 
 def product_as_json(product: Product) -> Json:
@@ -58,21 +43,13 @@ def product_as_json(product: Product) -> Json:
     }
 
 
-def product_from_json(fields: Json) -> Product:
-    if "variants" in fields:
-        fields = fields | {
-            "variants": tuple(map(product_from_json, fields["variants"]))
-        }
-    return Product(**fields)
-
-
 def card_as_json(card: Recommendation) -> Json:
     product = product_as_json(card.product)
     return card._asdict() | {"product": product, "score": float(card.score)}
 
 
 def card_from_json(card: Json) -> Recommendation:
-    return Recommendation(**card)._replace(product=product_from_json(card["product"]))
+    return Recommendation(**card)._replace(product=product_from(card["product"]))
 
 
 def query_as_json(query: Query) -> Json:
@@ -97,7 +74,7 @@ def query_from_json(call: Json) -> Query:
     names = call.keys() & {"product", *Query._fields}
     options = {name: call[name] for name in names}
     if call.get("basket"):
-        options["basket"] = map(line_from_json, call["basket"])
+        options["basket"] = map(line_of, call["basket"])
     return query_for(**options)
 
 
@@ -121,11 +98,11 @@ def reminder_from_json(reminder: Json) -> Reminder:
 
     items = [
         Item(
-            line_from_json(item["line"]),
-            product_from_json(item["product"]),
-            item["variant"] and product_from_json(item["variant"]),
+            line_of(item["line"]),
+            product_from(item["product"]),
+            item["variant"] and product_from(item["variant"]),
             as_amount(item["price"]),
-            item["substitute"] and product_from_json(item["substitute"]),
+            item["substitute"] and product_from(item["substitute"]),
         )
         for item in reminder["items"]
     ]

@@ -8,12 +8,14 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from shopplug.errors import InputError
-from shopplug.values import as_amount, as_id, as_optional_id
+from shopplug.values import as_address, as_amount, as_id, as_optional_id, as_time
 
 MAX_LINES = 5_000
 MAX_QUANTITY = 10**9
 #: A visitor's session ends after this many idle seconds.
 SESSION_GAP = 30 * 60
+#: How the ids begin that hooks and imports make for an order that has none.
+MADE_UP = ("unnumbered-", "import-")
 
 
 class Event(NamedTuple):
@@ -83,11 +85,20 @@ class Order:
     currency: str = ""
     email: str | None = None
     basket_id: str | None = None
-    #: Cancelled or refunded in full: kept, so that a replay cannot revive it.
-    cancelled: bool = False
+    #: Cancelled or refunded in full. None leaves a stored order as it is.
+    cancelled: bool | None = False
+    #: When the platform last changed it. An older copy never replaces a newer one.
+    updated_at: float | None = None
 
     def __post_init__(self) -> None:
         self.id = as_id(self.id, "An order id").removeprefix("#") or "#"
+        self.lines = as_lines(self.lines)
+        self.at = as_time(self.at, "An order's time")
+        if self.updated_at is not None:
+            self.updated_at = as_time(self.updated_at, "An order's updated_at")
+        self.currency = str(self.currency or "").upper()
+        self.email = as_address(str(self.email or ""))
+        self.cancelled = None if self.cancelled is None else bool(self.cancelled)
         self.visitor = as_optional_id(self.visitor, "A visitor")
         self.basket_id = as_optional_id(self.basket_id, "A basket id")
         self.total = as_amount(self.total, "An order's total")

@@ -6,15 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from shopplug import reminders
+from shopplug import privacy, reminders
 from shopplug.errors import StoreError
 from shopplug.hooks.guard import report_failure
+from shopplug.records import Noted
 from shopplug.reminders.delivery import Send
 from shopplug.settings import DAY
 from shopplug.shop import Shop
-from shopplug.store import catalogue, changes, notes
+from shopplug.store import catalogue, controls, notes
 from shopplug.store.files import is_as_sealed
 from shopplug.store.leases import lease
+from shopplug.values import has_passed
 
 if TYPE_CHECKING:
     from shopplug.hooks.sync import Source
@@ -72,9 +74,7 @@ class _Tick:
         ):
             self._attempt(job)
         try:
-            self.shop.store.soon(
-                notes.put, name="tick", value=self.last, at=self.shop.clock()
-            )
+            self.shop.record(Noted(at=self.shop.clock(), name="tick", value=self.last))
         except StoreError as error:
             self.report.failed["tick"] = str(error)
         return self.report
@@ -97,12 +97,12 @@ class _Tick:
 
     def _is_due(self, name: str, every: float) -> bool:
         """A run by hand leaves a note of the job's name, and counts too."""
-        due, note = 0.0, self._note(name)
-        if last := self.last.get(name):
-            due = last["at"] + (every if last["ok"] else min(every, RETRY))
-        if note and not (last and last["at"] >= note.at):
-            due = note.at + every
-        return self.shop.clock() >= due
+        last, note, now = self.last.get(name), self._note(name), self.shop.clock()
+        if note and note.at <= now and not (last and note.at <= last["at"] <= now):
+            return has_passed(every, note.at, now)
+        return not last or has_passed(
+            every if last["ok"] else min(every, RETRY), last["at"], now
+        )
 
     def spool(self) -> str:
         count = self.shop.store.spool.drain()
@@ -134,7 +134,7 @@ class _Tick:
         urgent = changed or not sound
         said = str(shop.train()) if self._must_train(urgent) else None
         if known is None or (said and changed):
-            shop.store.soon(notes.put, name="recipe", value=recipe, at=shop.clock())
+            shop.record(Noted(at=shop.clock(), name="recipe", value=recipe))
         return said
 
     def _must_train(self, urgent: bool) -> bool:
@@ -144,7 +144,7 @@ class _Tick:
             return False
         with self.shop.store.read() as db:
             learnt = notes.get(db, "learnt")
-            news = urgent or learnt is None or learnt.value != changes.mark(db)
+            news = urgent or learnt is None or learnt.value != controls.learnable(db)
             return news and catalogue.count(db) > 0
 
     def remind(self) -> str | None:
@@ -154,9 +154,13 @@ class _Tick:
         return str(report) if report.sent or report.held_out or report.error else ""
 
     def prune(self) -> str | None:
-        if not self._is_due("prune", min(DAY, self.shop.settings.keep_personal_data)):
+        every = min(DAY, self.shop.settings.keep_personal_data)
+        if not self._is_due("prune", every):
             return None
-        count = reminders.prune(self.shop)
+        # What is deleted is gone, so a jump of the clock must last to be believed.
+        last = self.last.get("prune")
+        now = last and min(self.shop.clock(), last["at"] + 2 * every)
+        count = privacy.prune(self.shop, now) if now else 0
         return f"Unlinked or removed {count:,} old records." if count else ""
 
     def figures(self) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from typing import Any
 
-from shopplug.values import as_amount, as_id, as_optional_id
+from shopplug.values import as_amount, as_id, as_optional_id, as_time
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,10 @@ class Product:
     #: When the platform last changed it. An older copy never replaces a newer one.
     updated_at: float | None = None
     variants: tuple[Product, ...] = ()
+    #: It has left the catalogue, so it is neither available nor shown.
+    withdrawn: bool = False
+    #: Values that are not its own, but follow from its variants or its parent.
+    borrowed: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     #: The fields that were passed. Saving leaves the others as they are stored.
     given: frozenset[str] = field(init=False, repr=False, compare=False)
 
@@ -71,6 +75,22 @@ class Product:
                 put(self, name, tuple(as_id(one) for one in ids if one != ""))
         if type(self.variants) is not tuple:
             put(self, "variants", tuple(self.variants))
+        for name in ("available", "hidden"):
+            put(self, name, bool(getattr(self, name)))
+        if self.updated_at is not None:
+            put(self, "updated_at", as_time(self.updated_at, "updated_at"))
+
+    def own(self) -> Fields:
+        """The fields to save. A product that was read and saved again changes none."""
+        fields = {name: getattr(self, name) for name in sorted(self.given - _APART)}
+        if not self.borrowed:
+            return fields
+        was = Product(self.id, **self.borrowed)
+        return {
+            name: value
+            for name, value in fields.items()
+            if name not in self.borrowed or value != getattr(was, name)
+        }
 
     def revised(self, **changes: Any) -> Product:
         """A copy with some fields changed, and still only the given ones to save."""
@@ -84,11 +104,12 @@ class Product:
         return None
 
 
-FIELDS = tuple(f.name for f in fields(Product) if f.init)
+FIELDS = tuple(f.name for f in fields(Product) if f.init and f.name != "borrowed")
+_APART = {"parent", "variants", "updated_at", "withdrawn", "borrowed"}
 TEXT_FIELDS = tuple(f.name for f in fields(Product) if f.type == "str")[1:]
 _GIVEN: dict[tuple[str, ...], frozenset[str]] = {}
 _SHARED = (*(name for name in TEXT_FIELDS if name != "cart_id"), "attributes")
-_INHERITED = ("name", "currency", "url", "image")
+_INHERITED = ("name", "price", "currency", "url", "image")
 
 Fields = dict[str, Any]
 
@@ -99,37 +120,53 @@ def _as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def product_from(fields: Fields) -> Product:
+    """A product from its fields as JSON has them."""
+    if "variants" in fields:
+        fields = fields | {"variants": tuple(map(product_from, fields["variants"]))}
+    if "borrowed" in fields:
+        fields = fields | {
+            "borrowed": {name: fields[name] for name in fields["borrowed"]}
+        }
+    return Product(**fields)
+
+
+def borrow(own: Fields, **values: Any) -> Fields:
+    """Fields with some values put over them, which `borrowed` names."""
+    return {**own, **values, "borrowed": [*own.get("borrowed", ()), *values]}
+
+
 def fold(product_id: str, head: Fields | None, variants: Sequence[Fields]) -> Fields:
     """One product's fields from its own (if it has a record) and its variants'.
 
     It is available if it is so itself and some variant is. It borrows what it
     lacks from its variants, and without a price costs the least of them.
     """
-    product = {**(head or {}), "id": product_id}
+    own = {**(head or {}), "id": product_id}
     if not variants:
-        return product
-    for name in _SHARED:
-        if not product.get(name):
-            found = (variant[name] for variant in variants if variant.get(name))
-            if value := next(found, None):
-                product[name] = value
-    live = product.get("available", True)
-    inherited = {name: product[name] for name in _INHERITED if name in product}
-    product["variants"] = [
-        {
-            **variant,
-            **{k: v for k, v in inherited.items() if not variant.get(k)},
-            "price": variant.get("price") or product.get("price"),
-            "available": bool(live and variant.get("available", True)),
-            "parent": product_id,
-        }
-        for variant in variants
+        return own
+    product = borrow(own, **_lacking(own, _SHARED, variants))
+    unsold = {} if own.get("available", True) else {"available": False}
+    product["variants"] = variants = [
+        borrow(one, **_lacking(one, _INHERITED, [product]), **unsold)
+        | {"parent": product_id}
+        for one in variants
     ]
-    on_sale = [variant for variant in product["variants"] if variant["available"]]
-    product["available"] = bool(on_sale)
+    on_sale = [variant for variant in variants if variant.get("available", True)]
+    found: Fields = {} if unsold else {"available": bool(on_sale)}
     if head is None:
-        product["hidden"] = all(variant.get("hidden") for variant in variants)
-    if product.get("price") is None:
-        prices = [v["price"] for v in on_sale or product["variants"] if v["price"]]
-        product["price"] = min(prices, key=Decimal, default=None)
-    return product
+        found["hidden"] = all(variant.get("hidden") for variant in variants)
+    if own.get("price") is None:
+        prices = [one["price"] for one in on_sale or variants if one.get("price")]
+        found["price"] = min(prices, key=Decimal, default=None)
+    return borrow(product, **found)
+
+
+def _lacking(own: Fields, names: Sequence[str], others: Sequence[Fields]) -> Fields:
+    """For each name that `own` has no value for, the first value among the others."""
+    return {
+        name: other[name]
+        for other in reversed(others)
+        for name in names
+        if other.get(name) and not own.get(name)
+    }

@@ -8,19 +8,24 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from shopplug import settings as setting_names
+from shopplug.batches import in_batches, in_families
 from shopplug.errors import InputError, StoreError
 from shopplug.experiment import ARMS, Experiment
 from shopplug.history import Line, Order
 from shopplug.product import Product
 from shopplug.ranking import Explanation, Query, Ranker
 from shopplug.recommendation import Recommendation
+from shopplug.records import AnyRecord, ProductsSaved, ProductsWithdrawn
 from shopplug.rules import Rule
 from shopplug.settings import Settings
-from shopplug.store import Store, catalogue, controls, entries, orders
-from shopplug.store.connection import in_batches
+from shopplug.store import Store, catalogue, orders
+from shopplug.store.controls import experiments
+from shopplug.store.privacy import Person
+from shopplug.store.writes import controls, erasure
+from shopplug.store.writes.logins import Logins
 from shopplug.values import Amount, Id, as_id
 
 if TYPE_CHECKING:
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
 
 File = str | PathLike[str]
 Progress = Callable[[str], None]
+T = TypeVar("T")
 
 
 class Shop:
@@ -46,11 +52,27 @@ class Shop:
         self.path = Path(path).expanduser().resolve()
         self.model_path = Path(f"{self.path}.model")
         self.clock = clock
-        self.store = Store(self.path)
+        self.store = Store(self.path, clock)
+        self.logins = Logins(self.store, clock)
         self.ranker = Ranker(self.store, self.model_path, clock)
 
     def __repr__(self) -> str:
         return f"Shop({str(self.path)!r})"
+
+    def record(
+        self,
+        records: AnyRecord | Iterable[AnyRecord],
+        *,
+        wait: bool = False,
+        receipt: str | None = None,
+    ) -> int:
+        """Apply records of what has happened; give how many things they changed.
+
+        They are written together, once for each `receipt`, and go to the spool sooner
+        than stall a page. With `wait` they are written before this returns, in turns
+        that let the hooks write between.
+        """
+        return self.store.record(records, wait=wait, receipt=receipt)
 
     # Settings
 
@@ -101,35 +123,43 @@ class Shop:
     def upsert_products(self, products: Iterable[Product]) -> int:
         """Add or update products; give how many changed.
 
-        Fields that were not passed keep their stored values, except that a
-        product is available and not hidden unless it says otherwise.
+        Fields that were not passed keep their stored values.
         """
-        save = partial(entries.save, at=self.clock(), always=("available", "hidden"))
-        return self.store.paced(save, entries.in_families(_checked(products)))
+        return self._save_products(_checked(products, Product), "update")
+
+    def _save_products(
+        self, products: list[Product], source: Literal["update", "catalogue"]
+    ) -> int:
+        from shopplug.importers.matching import match_placeholders
+
+        save = partial(ProductsSaved, at=self.clock(), source=source)
+        changed = self.record(
+            (save(products=x) for x in in_families(products)), wait=True
+        )
+        if changed:
+            match_placeholders(self.store, products)
+        return changed
 
     def sync_products(self, products: Iterable[Product]) -> int:
         """Upsert the whole catalogue, and hide whatever is missing from it."""
-        everything = _checked(products)
+        everything = _checked(products, Product)
         if not everything:
             raise InputError(
                 "sync_products was given no products, which would hide them all. "
                 "If that is meant, call withdraw_products."
             )
-        changed = self.upsert_products(everything)
-        from shopplug.importers.matching import settle
-
-        settle(self.store, self.clock())
+        changed = self._save_products(everything, "catalogue")
         with self.store.read() as db:
-            missing = entries.missing_from(db, everything)
+            missing = catalogue.missing_from(db, everything)
         return changed + self.withdraw_products(missing)
 
     def withdraw_products(
         self, ids: Iterable[Id], *, updated_at: float | None = None
     ) -> int:
-        """Hide products or variants, by their own ids, until they are saved again."""
-        withdraw = partial(entries.withdraw, at=self.clock(), updated_at=updated_at)
-        ids = [ids] if isinstance(ids, str) else ids
-        return self.store.paced(withdraw, in_batches([as_id(i) for i in ids], 50))
+        """Hide products or variants, by their own ids, until they are listed again."""
+        withdraw = partial(ProductsWithdrawn, at=self.clock(), updated_at=updated_at)
+        batches = in_batches([as_id(one) for one in _ids(ids)], 50)
+        return self.record((withdraw(ids=some) for some in batches), wait=True)
 
     def products(self) -> list[Product]:
         """Every product, with its variants folded in."""
@@ -142,7 +172,23 @@ class Shop:
 
     def add_orders(self, past: Iterable[Order]) -> int:
         """Add past orders, as an import does; give how many were new or changed."""
-        return self.store.paced(orders.add_imported, in_batches(list(past), 50))
+        return self.store.add_orders(_checked(past, Order), file="")
+
+    def orders(self) -> list[Order]:
+        """Every order, oldest first, cancelled ones too. None has its address."""
+        self.store.spool.drain()
+        with self.store.read() as db:
+            return list(orders.orders(db))
+
+    def erase(self, person: Person) -> int:
+        """The part of `erase_personal_data` that changes the shop's file."""
+        count = erasure.erase(self.store, person, self.clock())
+        self.store.empty_log()
+        return count
+
+    def prune(self, before: float, now: float) -> int:
+        """Unlink or remove the personal data from before a time."""
+        return erasure.prune(self.store, before, now)
 
     def backup(self, path: File) -> None:
         """Write a consistent copy of the shop's file, even while it is serving."""
@@ -158,11 +204,13 @@ class Shop:
         `lsh` also builds the slow index behind the method of that name, which is
         otherwise built only while a setting or an experiment uses it.
         """
+        from shopplug.importers.matching import match_placeholders
         from shopplug.training import train
 
         now = self.ranker.controls()
         lsh = lsh or now.uses_lsh
         self.store.spool.drain()
+        match_placeholders(self.store)
         return train(
             self.store, self.model_path, now.settings, self.clock(), lsh, progress
         )
@@ -180,7 +228,7 @@ class Shop:
         category: str | None = None,
         brand: str | None = None,
     ) -> list[Recommendation]:
-        """For a product page. `viewed` is the visit so far, oldest first."""
+        """For a product page. `viewed` is the session so far, oldest first."""
         seeds = () if product_id is None else (product_id,)
         query = Query(
             seeds, _ids(viewed), False, n, kind, method, _ids(exclude), placement
@@ -254,10 +302,10 @@ class Shop:
         if a == b or not {a, b} <= set(ARMS):
             raise InputError(f"Choose two different arms from: {', '.join(ARMS)}.")
         with self.store.write() as db:
-            if any(one.stopped_at is None for one in controls.experiments(db)):
+            if any(one.stopped_at is None for one in experiments(db)):
                 raise InputError("An experiment is running. Stop it first.")
             controls.start_experiment(db, a, b, self.clock())
-            return controls.experiments(db)[0]
+            return experiments(db)[0]
 
     def stop_experiment(self) -> None:
         with self.store.write() as db:
@@ -268,8 +316,10 @@ def _ids(ids: Any) -> tuple[Any, ...]:
     return (ids,) if isinstance(ids, str | int | Line) else tuple(ids or ())
 
 
-def _checked(products: Iterable[Product]) -> list[Product]:
-    found = list(products)
-    if not all(isinstance(product, Product) for product in found):
-        raise InputError("Pass Product objects, such as Product(id='mug').")
+def _checked(given: Iterable[T], kind: type[T]) -> list[T]:
+    found = list(given)
+    if not all(isinstance(one, kind) for one in found):
+        raise InputError(
+            f"Pass {kind.__name__} objects: from shopplug import {kind.__name__}."
+        )
     return found

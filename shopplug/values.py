@@ -1,13 +1,16 @@
-"""Ids, amounts and addresses, checked once as they enter."""
+"""Ids, amounts, times and addresses, checked once as they enter."""
 
+from datetime import date, datetime, time
 from decimal import Decimal, InvalidOperation
-from numbers import Integral
+from numbers import Integral, Real
 from uuid import UUID
 
 from shopplug.errors import InputError
 
 MAX_ID_LENGTH = 255
 MAX_AMOUNT = 10**12
+#: The start of the year 5138. A count of milliseconds is larger.
+_MAX_TIME = 10**11
 
 Id = str | int
 Amount = Decimal | str | float | int
@@ -38,6 +41,25 @@ def as_amount(value: Amount | None, what: str = "A price") -> Decimal | None:
     except InvalidOperation:
         pass
     raise InputError(f"{what} must be a number such as 19.90, not {value!r:.80}.")
+
+
+def as_time(value: object, what: str) -> float:
+    """Seconds since 1970. A datetime without a zone is in this host's, as in Python."""
+    if isinstance(value, date):
+        whole = (
+            value if isinstance(value, datetime) else datetime.combine(value, time())
+        )
+        value = whole.timestamp()
+    if isinstance(value, Real | Decimal) and abs(float(value)) < _MAX_TIME:
+        return float(value)
+    raise InputError(
+        f"{what} must be a datetime or seconds since 1970, not {value!r:.80}."
+    )
+
+
+def has_passed(span: float, since: float, now: float) -> bool:
+    """A time in the future came from a wrong clock, and holds nothing up."""
+    return not 0 <= now - since < span
 
 
 def as_address(email: str | None) -> str | None:

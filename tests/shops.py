@@ -1,7 +1,7 @@
 """Small shops with a pattern planted in them."""
 
 from shopplug import Event, Line, Order, Product
-from shopplug.store import events
+from shopplug.records import Batch, EventsImported, Noted, OrdersSaved
 
 
 def ids(panel):
@@ -32,4 +32,18 @@ def browse(shop, *visits, days_ago=1):
         for n, visit in enumerate(visits, first)
         for step, one in enumerate(visit.split())
     ]
-    shop.store.paced(events.add_imported, events.in_stretches(viewed))
+    shop.record(EventsImported(at=shop.clock(), events=sorted(viewed)), wait=True)
+
+
+def note(shop, name, value, at=0):
+    shop.record(Noted(at=at, name=name, value=value), wait=True)
+
+
+def ordered(number, at, lines=(), **details):
+    """The record of an order that the shop's server reports."""
+    return OrdersSaved(at=at, orders=[Order(number, lines, at, **details)], live=True)
+
+
+def spool(shop, *records):
+    """Leave records in the spool, as a worker that was killed does."""
+    shop.store.spool.put(Batch(list(records)))

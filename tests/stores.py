@@ -236,7 +236,7 @@ class WordPress:
 
     def request(self, *actions, **changes):
         """Fires each (hook, arguments...), then `shutdown`. Gives what was printed."""
-        plugin = files("shopplug.hooks") / "shopplug.php"
+        plugin = files("shopplug.hooks.woocommerce") / "shopplug.php"
         run = subprocess.run(
             ["php", Path(__file__).parent / "platforms/wordpress.php", str(plugin)],
             input=json.dumps(self.state | changes | {"actions": actions}),

@@ -11,8 +11,9 @@ from shopplug.history import SESSION_GAP
 from shopplug.locks import fork_safe_lock
 from shopplug.ranking import Query
 from shopplug.recommendation import BASKET_METHODS, METHODS, Recommendation
+from shopplug.records import Shown
 from shopplug.shop import Shop
-from shopplug.store import events, panels
+from shopplug.store import events, tickets
 from shopplug.widget import assets, markup
 from shopplug.widget.markup import Presentation
 from shopplug.widget.page import current_page
@@ -50,9 +51,9 @@ class Builder:
         if not visitor or query.viewed or query.basket:
             return query
         ever = query.kind == "recently_viewed"
-        since = 0 if ever else self.shop.clock() - SESSION_GAP
+        now = self.shop.clock()
         with self.shop.store.read() as db:
-            viewed = events.viewed(db, visitor, since)
+            viewed = events.viewed(db, visitor, 0 if ever else now - SESSION_GAP, now)
         return query._replace(viewed=tuple(v for v in viewed if v not in query.seeds))
 
     def cards(self, query: Query, arm: str | None = None) -> list[Recommendation]:
@@ -148,17 +149,11 @@ class _ShopPanel(Panel):
         """Record the impression; give the ticket that ties clicks to its visitor."""
         shop = self._builder.shop
         try:
-            at = shop.clock()
-            shop.store.soon(
-                panels.record_impression,
-                at=at,
-                visitor=self.visitor,
-                placement=self.query.placement,
-                cards=[[card.product.id, card.source] for card in self],
-            )
-            return (
-                panels.ticket(shop.store.db, at, self.visitor) if self.visitor else None
-            )
+            at, visitor, placement = shop.clock(), self.visitor, self.query.placement
+            cards = [(card.product.id, card.source) for card in self]
+            shop.record(Shown(at=at, visitor=visitor, placement=placement, cards=cards))
+            with shop.store.read() as db:
+                return tickets.ticket(db, at, visitor) if visitor else None
         except Exception as error:
             self._on_failure("impression", error)
             return None

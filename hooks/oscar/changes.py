@@ -17,13 +17,18 @@ from django.http import HttpRequest
 from oscar.apps.order.signals import order_placed, order_status_changed
 from oscar.core.loading import get_model
 
+from shopplug.batches import in_batches
 from shopplug.hooks import Hooks
-from shopplug.hooks.delivery import Basket, Delivery
 from shopplug.hooks.guard import log
 from shopplug.hooks.oscar import baskets, consent
 from shopplug.hooks.oscar.source import Oscar
+from shopplug.records import (
+    BasketChanged,
+    OrdersSaved,
+    ProductsSaved,
+    ProductsWithdrawn,
+)
 from shopplug.store.baskets import current
-from shopplug.store.connection import in_batches
 
 
 @dataclass
@@ -62,21 +67,24 @@ class Changes:
         for ids, buyer in ((self.placed, visitor), (self.orders - self.placed, None)):
             for batch in in_batches(sorted(ids), 500):
                 for page in Oscar().orders_where(Q(pk__in=batch)):
-                    for order in page:
-                        Delivery(order=replace(order, visitor=buyer)).store(hooks.shop)
+                    orders = [replace(order, visitor=buyer) for order in page]
+                    hooks.shop.record(
+                        OrdersSaved(at=hooks.clock(), orders=orders, live=True)
+                    )
 
     def _products(self, hooks: Hooks) -> None:
         products = get_model("catalogue", "Product").objects
         for batch in in_batches(sorted(self.products), 500):
             parents = dict(products.filter(pk__in=batch).values_list("pk", "parent_id"))
-            for gone in set(batch) - parents.keys():
-                Delivery(deleted=str(gone)).store(hooks.shop)
+            now, gone = hooks.clock(), [str(pk) for pk in batch if pk not in parents]
+            if gone:
+                hooks.shop.record(ProductsWithdrawn(at=now, ids=gone, updated_at=now))
             heads = {parent or own for own, parent in parents.items()}
-            # A copy that waits in the spool must not replace a later one.
-            now = hooks.shop.clock()
             for page in Oscar().families(Q(pk__in=heads)):
                 for product in page:
-                    Delivery(product=product.revised(updated_at=now)).store(hooks.shop)
+                    # A copy that waits in the spool must not replace a later one.
+                    dated = product.revised(updated_at=now)
+                    hooks.shop.record(ProductsSaved(at=now, products=[dated]))
 
     def _baskets(
         self,
@@ -99,14 +107,16 @@ class Changes:
             basket = found.get(pk)
             if basket and basket.status not in (basket.OPEN, basket.MERGED):
                 continue
-            if not (basket or current(hooks.shop.store.db, None, str(pk))):
+            with hooks.shop.store.read() as db:
+                known = basket or current(db, None, str(pk))
+            if not known:
                 # A clear-out of old baskets.
                 continue
             lines = baskets.lines_of(basket) if basket else []
             if pk != own:
                 # Merged at sign-in, deleted, or changed by staff: not the visitor's.
-                Delivery(basket=Basket(hooks.shop.clock(), str(pk), lines)).store(
-                    hooks.shop
+                hooks.shop.record(
+                    BasketChanged(at=hooks.clock(), basket_id=str(pk), lines=lines)
                 )
             elif basket:
                 details = {"locale": locale, "currency": basket.currency}

@@ -5,7 +5,7 @@ from oscar.core.loading import get_class
 
 from shopplug.hooks import Hooks
 from shopplug.shop import Shop
-from shopplug.store import addresses, reminders
+from shopplug.store import addresses
 
 #: A browser sends nothing for an empty box, so a hidden field says that it was shown.
 ASKED = "shopplug_asked"
@@ -36,5 +36,5 @@ def is_given(shop: Shop, request: HttpRequest) -> bool:
 
 def has_agreed(shop: Shop, email: str) -> bool:
     with shop.store.read() as db:
-        known = reminders.recipient(db, addresses.address_key(db, email))
+        known = addresses.recipient(db, addresses.address_key(db, email))
     return bool(known.email and known.consent)

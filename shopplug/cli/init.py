@@ -64,7 +64,9 @@ def command(platform: str, db: Path, feed: str | None, **given: str | None) -> N
     )
     plugin = db.with_name("shopplug.php")
     if platform == "woocommerce":
-        plugin.write_bytes(files("shopplug.hooks").joinpath(plugin.name).read_bytes())
+        plugin.write_bytes(
+            files("shopplug.hooks.woocommerce").joinpath(plugin.name).read_bytes()
+        )
     secrets_file = db.with_name("shopplug.env")
     steps = Environment(
         loader=PackageLoader("shopplug.cli", "steps"),

@@ -22,7 +22,7 @@ def command() -> None:
 @_visitor
 def export(db: Path, email: str | None, visitor: str | None) -> None:
     """Print everything held about one person, as JSON."""
-    from shopplug.reminders import export_personal_data
+    from shopplug.privacy import export_personal_data
 
     held = export_personal_data(open_shop(db), email=email, visitor=visitor)
     click.echo(json.dumps(held, indent=2, ensure_ascii=False))
@@ -34,7 +34,7 @@ def export(db: Path, email: str | None, visitor: str | None) -> None:
 @_visitor
 def erase(db: Path, email: str | None, visitor: str | None) -> None:
     """Forget one person. Their views and orders stay, tied to nobody."""
-    from shopplug.reminders import erase_personal_data
+    from shopplug.privacy import erase_personal_data
 
     count = erase_personal_data(open_shop(db), email=email, visitor=visitor)
     click.echo(
@@ -47,9 +47,9 @@ def erase(db: Path, email: str | None, visitor: str | None) -> None:
 @click.option("--email", required=True)
 def unsubscribe(db: Path, email: str) -> None:
     """Put an address on the suppression list."""
-    from shopplug import reminders
+    from shopplug import privacy
 
-    reminders.unsubscribe(open_shop(db), email)
+    privacy.unsubscribe(open_shop(db), email)
     click.echo("That address will get no more reminders.")
 
 
@@ -58,8 +58,8 @@ def unsubscribe(db: Path, email: str) -> None:
 @click.option("--email", required=True)
 def resubscribe(db: Path, email: str) -> None:
     """Take an address off the suppression list, at its owner's request."""
-    from shopplug import reminders
+    from shopplug import privacy
 
-    if not reminders.resubscribe(open_shop(db), email):
+    if not privacy.resubscribe(open_shop(db), email):
         raise click.ClickException("That address is not on the suppression list.")
     click.echo("That address gets reminders once it has consented again at checkout.")

@@ -65,5 +65,5 @@ def _list_baskets(shop: Shop, folder: Path) -> None:
         for one in islice(known, _LISTED)
     ]
     if rows:
-        echo_table(("Basket", "Shopper", "Idle", "Verdict", "Preview"), rows)
+        echo_table(("Basket", "Shopper", "Idle", "Decision", "Preview"), rows)
         click.echo("\nOnly the first are listed." if len(rows) == _LISTED else "")

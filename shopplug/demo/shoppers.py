@@ -11,10 +11,11 @@ from shopplug.demo.costumes import costumes
 from shopplug.history import Event, Line, Order
 from shopplug.hooks import Hooks
 from shopplug.product import Product
+from shopplug.records import Clicked, EventsImported, Noted, Restored, Shown
 from shopplug.reminders import Email, remind
 from shopplug.settings import DAY, HOUR
 from shopplug.shop import Shop
-from shopplug.store import baskets, events, notes, panels, reminders
+from shopplug.store import baskets
 from shopplug.widget import Panel
 
 #: Simulated shoppers' addresses end so. No mail can reach it.
@@ -48,8 +49,8 @@ class _Simulation:
         shop.train()
         shop.configure(remind_holdout=0.2)
         # One transaction for all the hooks' writes, so that the demo starts soon.
-        with shop.store.write() as db:
-            notes.put(db, "simulated", True, self.now)
+        with shop.store.write():
+            shop.record(Noted(at=self.now, name="simulated", value=True))
             self.go_live()
         shop.configure(remind_holdout=None)
         shop.store.close()
@@ -90,10 +91,9 @@ class _Simulation:
                     basket.append(line)
             if basket:
                 orders.append(Order(visitor, basket, at + 600, visitor))
-        with self.shop.store.write() as db:
-            events.add_imported(db, sorted(views))
-            self.shop.add_orders(orders)
         self.now += _PAST[0] * DAY
+        self.shop.record(EventsImported(at=self.now, events=sorted(views)))
+        self.shop.add_orders(orders)
 
     def go_live(self) -> None:
         next_run, testing = self.now, self.end - _EXPERIMENT_DAYS * DAY
@@ -136,12 +136,13 @@ class _Simulation:
 
     def show(self, panel: Panel) -> None:
         """What rendering the panel records, without the cost of its HTML."""
-        self.shop.store.soon(
-            panels.record_impression,
-            at=self.now,
-            visitor=panel.visitor,
-            placement=panel.query.placement,
-            cards=[[card.product.id, card.source] for card in panel],
+        self.shop.record(
+            Shown(
+                at=self.now,
+                visitor=panel.visitor,
+                placement=panel.query.placement,
+                cards=[(card.product.id, card.source) for card in panel],
+            )
         )
 
     def click(
@@ -152,13 +153,14 @@ class _Simulation:
             appeal = 0.05 if card.product.keywords == theme[0].keywords else 0.008
             if card.product.id not in seen and self.chance.random() < appeal:
                 self.now += 1
-                self.shop.store.soon(
-                    panels.record_click,
-                    at=self.now,
-                    visitor=panel.visitor,
-                    placement=panel.query.placement,
-                    product_id=card.product.id,
-                    source=card.source,
+                self.shop.record(
+                    Clicked(
+                        at=self.now,
+                        visitor=panel.visitor,
+                        placement=panel.query.placement,
+                        product_id=card.product.id,
+                        source=card.source,
+                    )
                 )
                 self.now += 1
                 return card.product
@@ -169,9 +171,9 @@ class _Simulation:
         luck, visitor = random.Random(email.to).random(), email.to.removesuffix(DOMAIN)
         if luck < 0.3:
             self.now += 60
-            with self.shop.store.write() as db:
+            with self.shop.store.read() as db:
                 if basket := baskets.current(db, visitor):
-                    reminders.mark_restored(db, basket=basket.id, at=self.now)
+                    self.shop.record(Restored(at=self.now, basket=basket.id))
         if luck < 0.18:
             self.buy(visitor, email.reminder.lines)
 

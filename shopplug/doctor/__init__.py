@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from shopplug.doctor import machinery, mail, traffic
+from shopplug.doctor import installation, mail, traffic
 from shopplug.doctor.finding import Finding
 from shopplug.errors import ShopPlugError
 from shopplug.reminders.delivery import Send
@@ -12,7 +12,7 @@ from shopplug.shop import Shop
 __all__ = ["Finding", "examine", "vital_signs"]
 
 Check = Callable[[Shop], Iterable[Finding]]
-_VITAL = (machinery.disk, machinery.spool, machinery.model, machinery.jobs)
+_VITAL = (installation.disk, installation.spool, installation.model, installation.jobs)
 
 
 def vital_signs(shop: Shop) -> list[Finding]:
@@ -30,7 +30,7 @@ def examine(
     """
     checks: list[Check] = [
         *_VITAL,
-        machinery.failures,
+        installation.failures,
         traffic.catalogue,
         traffic.sync,
         traffic.orders,
@@ -39,7 +39,7 @@ def examine(
         mail.eligibility,
         mail.data_requests,
     ]
-    found = _run(shop, [*checks, machinery.integrity] if thorough else checks)
+    found = _run(shop, [*checks, installation.integrity] if thorough else checks)
     return sorted(found, key=lambda one: ("fault", "warning", "ok").index(one.level))
 
 

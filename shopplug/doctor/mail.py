@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from shopplug import reminders
 from shopplug.doctor.finding import Finding
+from shopplug.privacy.export import exports_folder
 from shopplug.reminders.delivery import Send
 from shopplug.reminders.due import judge
-from shopplug.reminders.privacy import exports_folder
 from shopplug.settings import DAY
 from shopplug.shop import Shop
 from shopplug.store import checks, notes
@@ -29,13 +29,13 @@ _FIXES = {
 _HEALTHY = {"", "finished", "not_yet", "quiet_hours", "held_out", "cooling_down"}
 
 
-def latest_verdicts(shop: Shop) -> list[reminders.Verdict]:
+def latest_decisions(shop: Shop) -> list[reminders.Decision]:
     """What would happen to the baskets left most lately, newest first."""
     with shop.store.read() as db:
         numbers = checks.latest_open_baskets(
             db, shop.clock() - 30 * DAY, LATEST_BASKETS
         )
-        return [verdict for number in numbers if (verdict := judge(shop, db, number))]
+        return [decision for number in numbers if (decision := judge(shop, db, number))]
 
 
 def _is_wanted(shop: Shop) -> bool:
@@ -73,7 +73,7 @@ def settings(shop: Shop, send: Send | None) -> Iterator[Finding]:
 def eligibility(shop: Shop) -> Iterator[Finding]:
     if not _is_wanted(shop):
         return
-    reasons = Counter(verdict.reason for verdict in latest_verdicts(shop))
+    reasons = Counter(decision.reason for decision in latest_decisions(shop))
     if not reasons:
         said = "Nobody can be reminded: no basket has been left in 30 days."
         yield Finding(

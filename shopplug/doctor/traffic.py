@@ -1,4 +1,4 @@
-"""Checks that the catalogue, the visits and the orders arrive, and fit together."""
+"""Checks that the catalogue, the views and the orders arrive, and fit together."""
 
 from collections.abc import Iterator, Sequence
 

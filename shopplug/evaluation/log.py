@@ -9,7 +9,7 @@ from typing import NamedTuple
 import orjson
 from sqlite_utils import Database
 
-from shopplug.store import reports
+from shopplug.store import catalogue, reports
 from shopplug.store.reports import Step
 
 
@@ -25,7 +25,7 @@ class Log:
         self._db = db
         #: The one currency that revenue is summed in. Others are never converted.
         self.currency = currency
-        self.begins = reports.first_visit(db)
+        self.begins = reports.first_step(db)
         self.product = lru_cache(100_000)(self._product)
         self.cards = lru_cache(20_000)(self._cards)
 
@@ -41,7 +41,7 @@ class Log:
         return groupby(steps, attrgetter("visitor"))
 
     def _product(self, some_id: str) -> str:
-        return reports.product_id(self._db, some_id) or some_id
+        return catalogue.product_id(self._db, some_id) or some_id
 
     def _cards(self, text: str) -> Mapping[str, str]:
         """The products of an impression, each with its source."""

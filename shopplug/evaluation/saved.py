@@ -2,9 +2,11 @@
 
 from shopplug.evaluation.report import DAYS, Report, build_report, final_note
 from shopplug.evaluation.traffic import ATTRIBUTION
+from shopplug.records import Noted
 from shopplug.settings import DAY, HOUR
 from shopplug.shop import Shop
 from shopplug.store import controls, notes, reports
+from shopplug.values import has_passed
 
 #: A log of up to this many rows is counted afresh for each page.
 QUICK_ROWS = 8_000
@@ -28,18 +30,17 @@ def load(shop: Shop, days: int) -> Report | None:
 
 
 def save(shop: Shop, report: Report) -> None:
-    at = report["counted_at"]
-    with shop.store.write() as db:
-        notes.put(db, f"report:{len(report['dates'])}", report, at)
-        for result in report["experiments"]:
-            # A day lets late webhooks and spooled orders arrive.
-            if result["stopped_at"] and at > result["stopped_at"] + DAY:
-                notes.put(db, final_note(result["id"]), result, at)
+    at, kept = report["counted_at"], {f"report:{len(report['dates'])}": report}
+    for result in report["experiments"]:
+        # A day lets late webhooks and spooled orders arrive.
+        if result["stopped_at"] and at > result["stopped_at"] + DAY:
+            kept[final_note(result["id"])] = result
+    shop.record((Noted(at=at, name=k, value=v) for k, v in kept.items()), wait=True)
 
 
 def refresh(shop: Shop) -> bool:
     """Count again if the saved report is over an hour old; true if it was."""
     report = load(shop, DAYS)
-    if due := not report or shop.clock() - report["counted_at"] > HOUR:
+    if due := not report or has_passed(HOUR, report["counted_at"], shop.clock()):
         save(shop, build_report(shop))
     return due

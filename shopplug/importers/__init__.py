@@ -12,7 +12,6 @@ from typing import Any
 
 from shopplug.errors import FileError
 from shopplug.importers import formats, unpacking
-from shopplug.importers.matching import settle
 from shopplug.importers.reading import Options, Reading
 from shopplug.importers.report import ImportReport
 from shopplug.importers.saving import Progress, save
@@ -26,7 +25,6 @@ __all__ = [
     "read_bytes",
     "read_file",
     "save",
-    "settle",
 ]
 
 

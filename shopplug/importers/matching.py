@@ -7,14 +7,16 @@ and each catalogue that arrives is searched for them.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
+from shopplug.batches import in_batches, in_families
 from shopplug.importers.reading import Mention
 from shopplug.importers.words import category_fields
 from shopplug.product import Product
-from shopplug.store import Store, catalogue, entries
-from shopplug.store.connection import in_batches
+from shopplug.records import ProductsMatched, ProductsSaved
+from shopplug.store import Store, catalogue
+from shopplug.store.catalogue import Label
 
 #: What stands between a title and the options of a variant.
 _JOINT = re.compile(r" [-/|] | \(|, ")
@@ -28,35 +30,34 @@ _NO_GOODS = re.compile(
 _PLAIN = str.maketrans("–—‘’“”", "--''\"\"")
 
 
-def remember(store: Store, unknown: Collection[Mention], now: float) -> None:
+def remember(store: Store, unknown: Collection[Mention]) -> None:
     """Keep what order lines say of products that the shop does not know."""
     with store.read() as db:
         withdrawn = catalogue.count(db) > 0
-    named = [
-        mention for mention in unknown if mention.name or (withdrawn and mention.sku)
-    ]
+    named = [one for one in unknown if one.name or (withdrawn and one.sku)]
     products = _placeholders(named, {} if withdrawn else _titles_of_variants(named))
-    save = partial(entries.save, at=now, placeholder=True, withdrawn=withdrawn)
-    store.paced(save, entries.in_families(products))
+    products = [one.revised(withdrawn=withdrawn) for one in products]
+    save = partial(ProductsSaved, at=store.clock(), source="order lines")
+    store.record((save(products=some) for some in in_families(products)), wait=True)
 
 
-def settle(store: Store, now: float) -> tuple[int, int]:
-    """Match placeholders to the catalogue, if there is one, and withdraw the rest.
+def match_placeholders(store: Store, new: Sequence[Product] | None = None) -> int:
+    """Match placeholders to the catalogue; give how many were.
 
-    Gives how many were matched and how many withdrawn. Call it after saving products.
+    If only `new` has changed and none of them fits, the catalogue is not read.
     """
     with store.read() as db:
-        waiting = entries.placeholders(db)
-        if not waiting or not catalogue.count(db):
-            return 0, 0
-        finder = _Finder(entries.labels(db))
-    found = [(one.id, finder.find(one)) for one, _ in waiting]
-    matches = [(some_id, product_id) for some_id, product_id in found if product_id]
-    matched = {some_id for some_id, _ in matches}
-    left = [one.id for one, gone in waiting if not gone and one.id not in matched]
-    store.paced(partial(entries.match, at=now), in_batches(matches, 100))
-    store.paced(partial(entries.withdraw, at=now), in_batches(left, 100))
-    return len(matches), len(left)
+        waiting = catalogue.placeholders(db)
+        if waiting and new is not None:
+            given = [one for product in new for one in (product, *product.variants)]
+            near = _Finder(Label("?", True, x.name, [x.id, *x.aliases]) for x in given)
+            waiting = [one for one in waiting if near.find(one)]
+        finder = _Finder(catalogue.labels(db) if waiting else ())
+    pairs = [(one.id, found) for one in waiting if (found := finder.find(one))]
+    matched = (
+        ProductsMatched(at=store.clock(), pairs=x) for x in in_batches(pairs, 100)
+    )
+    return store.record(matched, wait=True)
 
 
 def _placeholders(mentions: list[Mention], titles: dict[str, str]) -> list[Product]:
@@ -99,7 +100,7 @@ def _key(text: str) -> str:
 
 
 class _Finder:
-    def __init__(self, labels: Iterable[entries.Label]) -> None:
+    def __init__(self, labels: Iterable[Label]) -> None:
         self.ids: dict[str, dict[str, bool]] = defaultdict(dict)
         self.titles: dict[str, dict[str, bool]] = defaultdict(dict)
         for label in labels:

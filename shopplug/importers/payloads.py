@@ -24,7 +24,13 @@ def translation(what: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
                 raise
             except KeyError as error:
                 raise InputError(f"This is not {what}: it has no {error}.") from error
-            except (TypeError, AttributeError, ValueError, IndexError) as error:
+            except (
+                TypeError,
+                AttributeError,
+                ValueError,
+                IndexError,
+                ArithmeticError,
+            ) as error:
                 raise InputError(f"This is not {what}: {error}.") from error
 
         return checked

@@ -2,18 +2,18 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
 from sqlite_utils import Database
 
+from shopplug.batches import in_families, in_stretches, roots
 from shopplug.importers import matching
 from shopplug.importers.reading import EXAMPLES, Finding, Mention, Reading
 from shopplug.importers.report import ImportReport
 from shopplug.product import Product
-from shopplug.store import Store, catalogue, entries, events, orders
-from shopplug.store.connection import in_batches
+from shopplug.records import EventsImported, ProductsSaved
+from shopplug.store import Store, catalogue
 
 Progress = Callable[[str], None]
 T = TypeVar("T", bound=Sequence[Any])
@@ -35,7 +35,7 @@ def save(
         reading.rows,
         events=len(reading.events),
         orders=len(reading.orders),
-        cancelled=sum(order.cancelled for order in reading.orders),
+        cancelled=sum(bool(order.cancelled) for order in reading.orders),
         skipped=reading.skipped,
         warnings=reading.warnings,
         unit=reading.unit,
@@ -43,37 +43,34 @@ def save(
     )
     if reading.products or reading.strays:
         with store.read() as db:
-            products = _in_the_shops_ids(db, reading)
-        batches = list(entries.in_families(products))
-        report.products = len(set(entries.roots(products).values()))
+            products, stand_ins = (
+                _in_the_shops_ids(db, reading),
+                catalogue.stand_ins(db),
+            )
+        report.products = len(set(roots(products).values()))
         report.variants = sum(len(one.variants) + bool(one.parent) for one in products)
-        report.changed += store.paced(
-            partial(entries.save, at=now),
-            _told(batches, len(products), "products", progress),
+        families = _told(in_families(products), len(products), "products", progress)
+        saved = (
+            ProductsSaved(at=now, products=x, source="catalogue") for x in families
         )
-        report.matched, report.withdrawn = matching.settle(store, now)
-    stretches = events.in_stretches(reading.events)
-    report.changed += store.paced(
-        events.add_imported, _told(stretches, report.events, "events", progress)
-    )
-    by_size = in_batches(reading.orders, 500, lambda order: len(order.lines) + 10)
-    report.changed += store.paced(
-        orders.add_imported,
-        _told(by_size, report.orders, "orders", progress),
-    )
+        report.changed += store.record(saved, wait=True)
+        report.matched = matching.match_placeholders(store)
+        report.withdrawn = max(stand_ins - report.matched, 0)
+    stretches = _told(in_stretches(reading.events), report.events, "events", progress)
+    events = (EventsImported(at=now, events=some) for some in stretches)
+    report.changed += store.record(events, wait=True)
+    report.changed += store.add_orders(reading.orders, file=name)
     if reading.mentions:
-        _match(store, list(reading.mentions.values()), report, now)
+        _match(store, list(reading.mentions.values()), report)
     return report
 
 
-def _match(
-    store: Store, mentions: list[Mention], report: ImportReport, now: float
-) -> None:
+def _match(store: Store, mentions: list[Mention], report: ImportReport) -> None:
     unknown = _unknown(store, mentions)
     if not unknown:
         return
-    matching.remember(store, unknown, now)
-    matching.settle(store, now)
+    matching.remember(store, unknown)
+    matching.match_placeholders(store)
     left = _unknown(store, unknown)
     with store.read() as db:
         if not catalogue.count(db) and len(left) < len(unknown):
@@ -96,24 +93,24 @@ def _in_the_shops_ids(db: Database, reading: Reading) -> list[Product]:
     ids |= {one.id: one.id for one in reading.products}
     products = list(reading.products)
     for line, variant in reading.strays:
-        if entries.owner(db, variant.parent or ""):
+        if catalogue.owner(db, variant.parent or ""):
             products.append(variant)
         else:
             reason = "a variation's parent is in neither the file nor the shop"
             reading.skipped.add(reason, line, variant.parent or "")
     for index, product in enumerate(products):
         if parent := product.parent:
-            known = ids.get(parent) or entries.owner(db, parent) or parent
+            known = ids.get(parent) or catalogue.owner(db, parent) or parent
             if known != parent:
                 products[index] = product.revised(parent=known)
-        elif product.variants and entries.owner(db, product.id):
+        elif product.variants and catalogue.owner(db, product.id):
             variants = [_as_stored(db, one, product.id) for one in product.variants]
             products[index] = product.revised(variants=variants)
     return products
 
 
 def _as_stored(db: Database, variant: Product, parent: str) -> Product:
-    entry = entries.owner(db, variant.id, within=parent)
+    entry = catalogue.owner(db, variant.id, within=parent)
     if entry in (None, parent, variant.id):
         return variant
     return variant.revised(id=entry, aliases=(*variant.aliases, variant.id))

@@ -135,11 +135,13 @@ def order(payload: Payload) -> Order:
         payload.get("name") or payload.get("order_number") or payload["id"],
         lines(payload),
         at,
-        total=payload.get("total_price"),
+        total=(not _is_cancelled(payload) and payload.get("current_total_price"))
+        or payload.get("total_price"),
         currency=text(payload, "currency"),
         email=text(payload, "email") or text(payload, "contact_email") or None,
         basket_id=text(payload, "cart_token").partition("?")[0],
         cancelled=_is_cancelled(payload),
+        updated_at=iso_time(payload.get("updated_at")),
     )
 
 

@@ -13,7 +13,7 @@ from shopplug.history import Line, Order, as_lines
 from shopplug.importers.dates import iso_time
 from shopplug.importers.payloads import Payload, text, translation
 from shopplug.product import Fields, Product
-from shopplug.values import MAX_ID_LENGTH, as_id
+from shopplug.values import MAX_ID_LENGTH, as_amount, as_id
 
 #: Pages that list or link to products, with nothing of their own to buy.
 NOT_SOLD = ("grouped", "external")
@@ -117,7 +117,7 @@ def line_id(item: Payload) -> str:
 def is_placed(payload: Payload) -> bool:
     """False for a draft, unpaid or failed order, which should not be stored yet.
 
-    It is no purchase, yet it may still be paid, and a stored cancellation is final.
+    It is no purchase, yet it may still be paid.
     """
     return text(payload, "status") not in _UNPLACED
 
@@ -135,12 +135,20 @@ def order(payload: Payload) -> Order:
         as_lines(map(_line, items)),
         at,
         visitor=meta.get("_shopplug_visitor"),
-        total=payload.get("total"),
+        total=_total(payload),
         currency=text(payload, "currency"),
         email=text(payload.get("billing") or {}, "email") or None,
         basket_id=meta.get("_shopplug_basket"),
         cancelled=text(payload, "status") in ("cancelled", "refunded", "trash"),
+        updated_at=iso_time(payload.get("date_modified_gmt")),
     )
+
+
+def _total(payload: Payload) -> Decimal | None:
+    """Refunds are listed apart, as negative sums. They name no lines."""
+    refunded = sum(abs(Decimal(one["total"])) for one in payload.get("refunds") or ())
+    total = as_amount(payload.get("total"))
+    return total - refunded if total and refunded < total else total
 
 
 def _line(item: Payload) -> Line:

@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
-from weakref import WeakSet
 
 from shopplug import settings
 from shopplug.errors import InputError, StoreError
@@ -42,12 +41,10 @@ class Ranker:
         #: The revision and the model file that the snapshot was made from.
         self._stamp: tuple[int, Any] | None = None
         self._model_fault: str | None = _UNTRAINED
-        _rankers.add(self)
 
     def controls(self) -> Controls:
         """Settings, rules and the experiment, without loading the catalogue."""
-        try:
-            db = self._store.db
+        with self._store.read() as db:
             revision = controls.revision(db)
             known = self._controls
             if known is None or known.revision != revision:
@@ -58,8 +55,6 @@ class Ranker:
                     controls.rules(db),
                     running[0] if running else None,
                 )
-        except sqlite3.Error as error:
-            raise self._store.explain(error) from error
         return known
 
     def version(self) -> Snapshot:
@@ -78,7 +73,8 @@ class Ranker:
             and (snapshot.until == math.inf or self._clock() < snapshot.until)
         ):
             return snapshot
-        with self._lock, self._store.read():
+        # A fork waits for `read`, so no child finds the lock held.
+        with self._store.read(), self._lock:
             if self._snapshot is not snapshot:
                 return self.version()
             index = snapshot.index if snapshot else CatalogueIndex(self._store)
@@ -176,19 +172,7 @@ class Ranker:
         for a, b, orders, lift in [p for p in pairs if on_sale[p[0]] and on_sale[p[1]]][
             :n
         ]:
-            first, second = snapshot.index.products([a, b])
+            with self._store.read():
+                first, second = snapshot.index.products([a, b])
             found.append((first, second, orders, lift))
         return found
-
-
-_rankers = WeakSet[Ranker]()
-
-
-def _renew_locks() -> None:
-    """The thread that was loading a snapshot, if any, is not in a forked child."""
-    for ranker in _rankers:
-        ranker._lock = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_locks)

@@ -123,8 +123,7 @@ def price_in(currency: str | None, product: Product, default: str) -> Decimal | 
 def _items(shop: Shop, basket: Basket) -> Iterator[Item]:
     """A line that the catalogue does not know is left out: it may be anything."""
     default = shop.settings.currency
-    for packed in basket.lines:
-        line = Line(*packed)
+    for line in basket.lines:
         ids = [one for one in (line.variant, line.product_id) if one]
         if product := next(filter(None, map(shop.product, ids)), None):
             variant = next(filter(None, map(product.variant, ids)), None)

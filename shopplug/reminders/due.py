@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from shopplug.reminders.content import can_be_bought
 from shopplug.settings import DAY, HOUR, Settings
 from shopplug.shop import Shop
-from shopplug.store import baskets, purchases, reminders
+from shopplug.store import addresses, baskets, orders, reminders
 from shopplug.store.baskets import Basket
 from shopplug.store.reminders import Attempt
 
@@ -38,7 +38,7 @@ _DEFAULT_MAX_AGE = Settings().remind_max_age
 _HINDSIGHT = 30 * DAY
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     basket: Basket
     email: str | None
     #: A key of REASONS, or nothing if a reminder is due.
@@ -68,27 +68,27 @@ def max_age(settings: Settings) -> float:
     return settings.remind_max_age
 
 
-def survey(shop: Shop) -> Iterator[Verdict]:
+def survey(shop: Shop) -> Iterator[Decision]:
     """What a run would do now with each open basket, longest idle first."""
     settings, now, due = shop.settings, shop.clock(), 0
     with shop.store.read() as db:
         since = now - max_age(settings) - _HINDSIGHT
         for number in reminders.left_since(db, since, addressed=False):
-            if verdict := judge(shop, db, number):
-                late = due >= settings.remind_limit and verdict.chosen
-                due += verdict.due
-                yield verdict._replace(reason="limit") if late else verdict
+            if decision := judge(shop, db, number):
+                late = due >= settings.remind_limit and decision.chosen
+                due += decision.due
+                yield decision._replace(reason="limit") if late else decision
 
 
-def judge(shop: Shop, db: Database, number: int) -> Verdict | None:
-    """The verdict on one basket as things stand, or None if it has been erased."""
+def judge(shop: Shop, db: Database, number: int) -> Decision | None:
+    """The decision on one basket as things stand, or None if it has been erased."""
     if (basket := baskets.get(db, number)) is None:
         return None
-    email, consent, suppressed = reminders.recipient(db, basket.address_key)
+    email, consent, suppressed = addresses.recipient(db, basket.address_key)
     if not (email and consent):
         unknown = basket.address_key is None or consent
         reason = suppressed or ("no_address" if unknown else "no_consent")
-        return Verdict(basket, email, reason)
+        return Decision(basket, email, reason)
     settings, now = shop.settings, shop.clock()
     attempts = reminders.attempts(db, number)
     past = [attempt for attempt in attempts if attempt.state != "deferred"]
@@ -98,7 +98,7 @@ def judge(shop: Shop, db: Database, number: int) -> Verdict | None:
     reason = reason or _obstacle(shop, db, settings, now, basket)
     if not reason and _is_held_out(basket, past, settings.remind_holdout):
         reason = "held_out"
-    return Verdict(basket, email, reason, step, past[-1].step if past else 0)
+    return Decision(basket, email, reason, step, past[-1].step if past else 0)
 
 
 def _too_soon_or_late(
@@ -131,7 +131,7 @@ def _obstacle(
     if basket.closed_at is not None:
         return "ordered" if basket.closed_by else "newer_basket"
     who = (basket.visitor, basket.basket_id, basket.address_key)
-    if purchases.covers(db, basket.started_at, *who, basket.lines):
+    if orders.covers(db, basket.started_at, now, *who, basket.lines):
         return "ordered"
     if reminders.has_newer(db, basket):
         return "newer_basket"

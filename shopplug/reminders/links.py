@@ -7,8 +7,9 @@ from shopplug.store import controls
 
 
 class Links:
-    def __init__(self, shop: Shop) -> None:
-        self._shop = shop
+    def __init__(self, shop: Shop, live: bool = True) -> None:
+        """A preview's links are not `live`, so whoever sees it cannot use them."""
+        self._shop, self._live = shop, live
         settings = shop.settings
         with shop.store.read() as db:
             salt = controls.salt(db)
@@ -19,10 +20,13 @@ class Links:
 
     def restore(self, basket: int) -> str:
         ends = int(self._shop.clock() + self._shop.settings.link_lifetime)
-        return f"{self._base}/restore/{self._restore.dumps([basket, ends])}"
+        token = self._restore.dumps([basket, ends]) if self._live else "preview"
+        return f"{self._base}/restore/{token}"
 
     def unsubscribe(self, address_key: str, locale: str) -> str:
-        token = self._unsubscribe.dumps([address_key, locale])
+        token = (
+            self._unsubscribe.dumps([address_key, locale]) if self._live else "preview"
+        )
         return f"{self._base}/unsubscribe/{token}"
 
     def read_restore(self, token: str) -> tuple[int, bool] | None:

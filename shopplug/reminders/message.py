@@ -4,7 +4,9 @@ import binascii
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from email import policy
 from email.header import Header
+from email.message import EmailMessage
 from email.utils import format_datetime, formataddr, parseaddr
 from typing import Any
 
@@ -14,7 +16,7 @@ import idna
 from shopplug.errors import SettingError
 from shopplug.reminders.content import SHOWN_LINES, Reminder, reminder_of
 from shopplug.reminders.display import basket_values, frame, render, shop_name
-from shopplug.reminders.due import Verdict, judge
+from shopplug.reminders.due import Decision, judge
 from shopplug.reminders.links import Links
 from shopplug.settings import Settings
 from shopplug.shop import Shop
@@ -22,6 +24,9 @@ from shopplug.values import as_address
 
 #: Gmail hides what comes after about 100 KB, and the unsubscribe link with it.
 MAX_BYTES = 90_000
+#: Refolding would turn a long unsubscribe URL into encoded words, which providers
+#: ignore, and on some Pythons drops the quotes around a sender's name.
+_POLICY = policy.SMTP.clone(refold_source="none")
 _INLINER = css_inline.CSSInliner()
 
 
@@ -43,30 +48,15 @@ class Email:
     discount_code: str
 
     def as_bytes(self) -> bytes:
-        """The message as SMTP carries it.
-
-        `EmailMessage` would fold a long unsubscribe URL into encoded words, which
-        mailbox providers ignore, and takes several times as long.
-        """
-        # Quoted-printable text never holds "=_".
-        boundary = f"=_{secrets.token_hex(12)}"
-        headers = {
-            "From": self.sender,
-            "To": ascii_domain(self.to),
-            "Subject": Header(self.subject, header_name="Subject").encode(),
-            **self.headers,
-            "MIME-Version": "1.0",
-            "Content-Type": f'multipart/alternative; boundary="{boundary}"',
-        }
-        lines = [f"{name}: {value}".encode() for name, value in headers.items()]
-        for kind, body in (("plain", self.text), ("html", self.html)):
-            lines += [
-                f"\n--{boundary}\nContent-Type: text/{kind}; charset=utf-8".encode(),
-                b"Content-Transfer-Encoding: quoted-printable\n",
-                binascii.b2a_qp(body.replace("\r", "").encode()),
-            ]
-        lines.append(f"--{boundary}--\n".encode())
-        return b"\n".join(lines).replace(b"\n", b"\r\n")
+        """The message as SMTP carries it."""
+        message = EmailMessage(_POLICY)
+        subject = Header(self.subject, header_name="Subject").encode()
+        own = {"From": self.sender, "To": ascii_domain(self.to), "Subject": subject}
+        for name, value in (own | self.headers).items():
+            message.set_raw(name, value)
+        message.set_content(self.text, cte="quoted-printable")
+        message.add_alternative(self.html, subtype="html", cte="quoted-printable")
+        return message.as_string().encode()
 
 
 def ascii_domain(address: str) -> str:
@@ -89,27 +79,29 @@ def sender_address(mail_from: str) -> str:
 def preview(shop: Shop, basket: int) -> Email | None:
     """The next email for the basket of this number, whether it is due or not."""
     with shop.store.read() as db:
-        verdict = judge(shop, db, basket)
-    if verdict is None:
+        decision = judge(shop, db, basket)
+    if decision is None:
         return None
-    step = min(max(verdict.step, verdict.previous + 1), len(shop.settings.remind_after))
-    verdict = verdict._replace(step=step, previous=min(verdict.previous, step - 1))
-    return compose(shop, Links(shop), verdict)
+    step = min(
+        max(decision.step, decision.previous + 1), len(shop.settings.remind_after)
+    )
+    decision = decision._replace(step=step, previous=min(decision.previous, step - 1))
+    return compose(shop, Links(shop, live=False), decision)
 
 
-def compose(shop: Shop, links: Links, verdict: Verdict) -> Email | None:
+def compose(shop: Shop, links: Links, decision: Decision) -> Email | None:
     """None if nothing in the basket can be bought."""
-    settings, basket = shop.settings, verdict.basket
+    settings, basket = shop.settings, decision.basket
     if (reminder := reminder_of(shop, basket)) is None:
         return None
     last = len(settings.remind_after)
     offered = (
-        verdict.previous < min(settings.discount_step or last, last) <= verdict.step
+        decision.previous < min(settings.discount_step or last, last) <= decision.step
     )
     words = frame(settings, reminder.locale)["words"]
-    wording = "again" if verdict.previous else "first"
+    wording = "again" if decision.previous else "first"
     values: dict[str, Any] = {
-        "step": verdict.step,
+        "step": decision.step,
         "subject": " ".join(words[f"email.subject_{wording}"].split()),
         "heading": words[f"email.heading_{wording}"],
         "discount_code": settings.discount_code if offered else "",
@@ -121,7 +113,7 @@ def compose(shop: Shop, links: Links, verdict: Verdict) -> Email | None:
     name, address = parseaddr(settings.mail_from)
     domain = address.rpartition("@")[2]
     return Email(
-        to=verdict.email or "",
+        to=decision.email or "",
         sender=formataddr((" ".join((name or shop_name(settings)).split()), address)),
         subject=values["subject"],
         text=text,
@@ -134,7 +126,7 @@ def compose(shop: Shop, links: Links, verdict: Verdict) -> Email | None:
             "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
         },
         reminder=reminder,
-        step=verdict.step,
+        step=decision.step,
         restore_url=values["restore_url"],
         unsubscribe_url=values["unsubscribe_url"],
         discount_code=values["discount_code"],

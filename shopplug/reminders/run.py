@@ -2,14 +2,16 @@
 
 import logging
 import re
-import tempfile
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from shopplug.errors import SettingError, ShopPlugError, StoreError
+from shopplug.privacy.erasure import previews_folder
+from shopplug.records import Noted, Reminded, Suppressed
 from shopplug.reminders.delivery import (
     BadRecipientError,
     CannotSendError,
@@ -17,12 +19,12 @@ from shopplug.reminders.delivery import (
     DeliveryError,
     Send,
 )
-from shopplug.reminders.due import REASONS, Verdict, judge, max_age, survey
+from shopplug.reminders.due import REASONS, Decision, judge, max_age, survey
 from shopplug.reminders.links import Links
 from shopplug.reminders.message import Email, compose, sender_address
 from shopplug.reminders.smtp import Smtp
 from shopplug.shop import Shop
-from shopplug.store import addresses, notes, reminders
+from shopplug.store import files, reminders
 
 log = logging.getLogger("shopplug")
 
@@ -82,11 +84,11 @@ def remind(
     """Send each reminder that is due, at most once however many jobs run.
 
     `send` is given each Email, in place of SMTP_URL or MAIL_WEBHOOK_URL. A dry run
-    writes the emails to the folder `previews`, or a temporary one, and sends none.
+    writes the emails to the folder `previews`, by default beside the shop's file.
     Raises ShopPlugError if the run cannot start or has to stop.
     """
     if dry_run:
-        return _rehearse(shop, Path(previews or tempfile.mkdtemp(prefix="reminders-")))
+        return _rehearse(shop, Path(previews or previews_folder(shop)))
     report = RemindReport()
     try:
         with closing(_carrier(shop, send)) as carrier:
@@ -96,7 +98,7 @@ def remind(
         raise
     finally:
         value = {name: v for name, v in vars(report).items() if name != "previews"}
-        shop.store.soon(notes.put, name="remind", value=value, at=shop.clock())
+        shop.record(Noted(at=shop.clock(), name="remind", value=value))
     return report
 
 
@@ -120,20 +122,23 @@ def _carrier(shop: Shop, send: Send | None) -> Carrier:
 
 
 def _rehearse(shop: Shop, folder: Path) -> RemindReport:
-    report, links = RemindReport(previews=folder), Links(shop)
+    report, links = RemindReport(previews=folder), Links(shop, live=False)
     shop.store.spool.drain()
+    files.create(folder, shop.path, folder=True)
     folder.mkdir(parents=True, exist_ok=True)
-    for verdict in survey(shop):
-        if verdict.reason == "held_out":
+    for earlier in previews_folder(shop).glob("*"):
+        earlier.unlink()
+    for decision in survey(shop):
+        if decision.reason == "held_out":
             report.held_out += 1
-        elif verdict.due and (email := compose(shop, links, verdict)):
+        elif decision.due and (email := compose(shop, links, decision)):
             report.sent += 1
             for ending, text in (("html", email.html), ("txt", email.text)):
-                (folder / f"basket-{verdict.basket.id}.{ending}").write_text(
-                    text, "utf-8"
-                )
+                path = folder / f"basket-{decision.basket.id}.{ending}"
+                files.create(path, shop.path)
+                path.write_text(text, "utf-8")
         else:
-            report.skipped[verdict.reason or "sold_out"] += 1
+            report.skipped[decision.reason or "sold_out"] += 1
     return report
 
 
@@ -149,86 +154,86 @@ class _Run:
         self._catch_up()
         since = self.shop.clock() - max_age(self.shop.settings)
         with self.store.read() as db:
-            for number in reminders.left_since(db, since, addressed=True):
-                verdict = judge(self.shop, db, number)
-                if verdict and (reason := self._attend(verdict)):
-                    self.report.skipped[reason] += 1
+            numbers = list(reminders.left_since(db, since, addressed=True))
+        for number in numbers:
+            with self.store.read() as db:
+                decision = judge(self.shop, db, number)
+            if decision and (reason := self._attend(decision)):
+                self.report.skipped[reason] += 1
 
-    def _attend(self, verdict: Verdict) -> str:
+    def _attend(self, decision: Decision) -> str:
         """Gives the reason if the basket is skipped."""
-        if not verdict.chosen:
-            return verdict.reason
+        if not decision.chosen:
+            return decision.reason
         if not self.room:
             return "limit"
         # The holdout waits for the mail server too, or the two sides would differ.
         self.carrier.open()
-        if not verdict.due:
-            reason = self._claim(verdict)
+        if not decision.due:
+            reason = self._claim(decision)
             self.report.held_out += not reason
             return reason
-        if (email := compose(self.shop, self.links, verdict)) is None:
+        if (email := compose(self.shop, self.links, decision)) is None:
             return "sold_out"
-        if not (reason := self._claim(verdict)):
+        if not (reason := self._claim(decision)):
             self.room -= 1
-            self._deliver(verdict, email)
+            self._deliver(decision, email)
         return reason
 
     def _catch_up(self) -> None:
         """Take in spooled orders and opt-outs, or raise so that nothing is sent."""
-        spool = self.store.spool
-        spool.drain()
-        for name in spool.waiting(".failed"):
-            if name.split(".")[1] in ("orders", "baskets", "addresses", "deliveries"):
-                raise StoreError(
-                    f"{spool.folder / name} cannot be read, and may hold an order "
-                    "or an opt-out. Mend or remove it, and reminders go again."
-                )
+        self.store.spool.drain()
+        for path in self.store.spool.ordered.waiting(".failed"):
+            raise StoreError(
+                f"{path} cannot be read, and may hold an order or an opt-out. "
+                "Mend or remove it, and reminders go again."
+            )
 
-    def _claim(self, verdict: Verdict) -> str:
+    def _claim(self, decision: Decision) -> str:
         """Judge again under the write lock, and record the step before it goes."""
         self._catch_up()
-        number = verdict.basket.id
+        number = decision.basket.id
         with self.store.write(durable=True) as db:
             fresh = judge(self.shop, db, number)
-            if fresh != verdict:
+            if fresh != decision:
                 return (fresh.reason if fresh else "no_address") or "not_yet"
-            reminders.claim(
-                db,
-                number,
-                verdict.step,
-                self.shop.clock(),
-                held=not verdict.due,
-                holdout=self.shop.settings.remind_holdout,
-            )
+            self._note(decision, "claimed" if decision.due else "held", wait=True)
         return ""
 
-    def _deliver(self, verdict: Verdict, email: Email) -> None:
+    def _deliver(self, decision: Decision, email: Email) -> None:
         try:
             self.carrier.send(email)
         except DeliveryError as error:
-            self._settle(verdict, error.state)
-            self._note_failure(verdict, error)
+            self._note(decision, error.state)
+            self._note_failure(decision, error)
         else:
             self.report.sent += 1
             self.failures = 0
-            self._settle(verdict, "sent")
+            self._note(decision, "sent")
 
-    def _settle(self, verdict: Verdict, state: str) -> None:
-        number = verdict.basket.id
-        self.store.soon(reminders.settle, basket=number, step=verdict.step, state=state)
+    def _note(self, decision: Decision, state: Any, wait: bool = False) -> None:
+        step: Any = {
+            "basket": decision.basket.id,
+            "step": decision.step,
+            "state": state,
+        }
+        holdout = self.shop.settings.remind_holdout
+        self.shop.record(
+            Reminded(at=self.shop.clock(), holdout=holdout, **step), wait=wait
+        )
 
-    def _note_failure(self, verdict: Verdict, error: DeliveryError) -> None:
+    def _note_failure(self, decision: Decision, error: DeliveryError) -> None:
         # Servers repeat the address in their reply, and this goes to logs and notes.
         message = re.sub(r"\S+@\S+", "<address>", str(error) or type(error).__name__)
         self.report.error = message
-        log.warning("Basket %d: %s", verdict.basket.id, message)
+        log.warning("Basket %d: %s", decision.basket.id, message)
         if error.state == "deferred":
             self.report.deferred += 1
         else:
             self.report.failed += 1
         if isinstance(error, BadRecipientError):
-            key, now = verdict.basket.address_key, self.shop.clock()
-            self.store.soon(addresses.suppress, key=key, why="rejected", at=now)
+            key, now = decision.basket.address_key or "", self.shop.clock()
+            self.shop.record(Suppressed(at=now, key=key, why="rejected"))
             return
         self.failures += 1
         if isinstance(error, CannotSendError) or self.failures >= MAX_FAILURES:

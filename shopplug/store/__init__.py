@@ -1,116 +1,79 @@
 """SQLite: the only place with SQL.
 
-Each module holds plain functions over a connection. `Store` hands connections out.
+Each module holds plain functions over a connection, which `Store` hands out. Those
+that change the shop are in `writes`.
 """
 
-import logging
-import os
-import shutil
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any
-from weakref import WeakSet
 
+from shopplug.batches import in_batches
 from shopplug.errors import StoreError
+from shopplug.history import Order
+from shopplug.records import AnyRecord, Batch, OrdersSaved, Record
+from shopplug.store import files, ledger, orders, writes
 from shopplug.store.connection import Connections
-from shopplug.store.drainer import NO_FORK, Drainer
-from shopplug.store.files import publish, sweep_drafts
-from shopplug.store.spool import Arguments, Spool, Write
-
-log = logging.getLogger("shopplug")
-
-#: Seconds that a hook waits for the write lock. A page may write two or three times.
-_HOOK_PATIENCE = 0.02
-_OWN_ENDINGS = ("", "-wal", "-shm", ".model")
+from shopplug.store.spool import Spool
+from shopplug.store.writes import folding, restoring
 
 
 class Store(Connections):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, clock: Callable[[], float]) -> None:
         super().__init__(path)
-        self.migrate()
-        self.spool = Spool(self)
-        self._begin()
-        _ALL.add(self)
-
-    def _begin(self) -> None:
-        self._drainer = Drainer(self, self.spool)
-        # This process may be taking the place of one that was killed.
-        self._drainer.look()
-
-    def soon(self, write: Write, *, durable: bool = False, **arguments: Any) -> Any:
-        """Write without stalling a page: now if the lock is free, else by the spool.
-
-        Gives the write's result, or None if it was spooled. Raises StoreError only
-        if both ways fail; a durable write is then tried again for as long as this
-        process lives. A write may land after later ones, so each carries its time.
-        """
-        drainer = self._drainer
-        direct = not (drainer.is_resting() or self.spool.is_ahead_of(write))
-        if direct:
-            try:
-                return self._at_once(write, durable, arguments)
-            except StoreError as error:
-                log.info("Spooling writes: %s", error)
-                drainer.rest()
+        self.clock = clock
         try:
-            self.spool.put(write, arguments, durable=durable)
-        except StoreError:
-            drainer.end_rest()
-            if not direct:
-                with suppress(StoreError):
-                    return self._at_once(write, durable, arguments)
-            if durable:
-                drainer.hold(write, arguments)
-            raise
-        drainer.wake()
-        return None
+            self.migrate(lambda db: folding.refold_all(db, clock()))
+            restoring.catch_up(self)
+        finally:
+            self.close()
+        self.spool = Spool(self, lambda db, batch: writes.apply(db, batch, clock()))
 
-    def _at_once(self, write: Write, durable: bool, arguments: Arguments) -> Any:
-        with self.write(patience=_HOOK_PATIENCE, durable=durable) as db:
-            result = write(db, **arguments)
-        self._drainer.look()
-        return result
+    def record(
+        self,
+        records: AnyRecord | Iterable[AnyRecord],
+        *,
+        wait: bool = False,
+        receipt: str | None = None,
+    ) -> int:
+        """See `Shop.record`."""
+        several = [records] if isinstance(records, Record) else records
+        if wait:
+            return self.paced(
+                lambda db, one: writes.apply(db, Batch([one]), self.clock()), several
+            )
+        batch = Batch(list(several), receipt)
+        return self.spool.write(batch) if batch.records else 0
+
+    def add_orders(self, past: Sequence[Order], file: str) -> int:
+        with self.read() as db:
+            new = orders.without_copies(db, past)
+        batches = in_batches(new, 500, lambda order: len(order.lines) + 10)
+        saved = (OrdersSaved(at=self.clock(), orders=x, file=file) for x in batches)
+        return self.record(saved, wait=True)
 
     def backup(self, path: Path) -> None:
         """Copy the shop's file as it stands at one moment, without blocking writers."""
-        own = [Path(f"{self.path}{ending}") for ending in _OWN_ENDINGS]
+        own = [Path(f"{self.path}{ending}") for ending in files.ENDINGS]
         if path.exists() and any(one.exists() and path.samefile(one) for one in own):
             raise StoreError("A backup needs a path other than the shop's own files.")
         self.spool.drain()
-        try:
-            sweep_drafts(path.parent, f"{path.name}.")
-            with publish(path) as draft, closing(sqlite3.connect(draft)) as copy:
-                # It holds addresses, so it is as private as the file it copies.
-                shutil.copymode(self.path, draft)
-                copy.execute("pragma journal_mode = off")
-                self.db.conn.backup(copy)
-        except (OSError, sqlite3.Error) as error:
-            raise StoreError(
-                f"Cannot write the backup {path}: {error}. "
-                "Check that its folder exists, is writable and has room."
-            ) from error
-
-
-_ALL: WeakSet[Store] = WeakSet()
-
-
-def _before_fork() -> None:
-    # A child that inherits a connection loses its commits without a word.
-    NO_FORK.acquire()
-    for store in list(_ALL):
-        store.close()
-
-
-def _in_the_child() -> None:
-    NO_FORK.release()
-    for store in list(_ALL):
-        store._begin()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork,
-        after_in_parent=NO_FORK.release,
-        after_in_child=_in_the_child,
-    )
+        now = self.clock()
+        with self.read() as db:
+            try:
+                files.sweep_drafts(path.parent, f"{path.name}.")
+                with (
+                    files.publish(path, like=self.path) as draft,
+                    closing(sqlite3.connect(draft, isolation_level=None)) as copy,
+                ):
+                    copy.execute("pragma journal_mode = off")
+                    db.conn.backup(copy)
+                    sql = "update shop set copied_at = ?"
+                    copy.execute(sql, (now,))
+            except (OSError, sqlite3.Error) as error:
+                raise StoreError(
+                    f"Cannot write the backup {path}: {error}. "
+                    "Check that its folder exists, is writable and has room."
+                ) from error
+            ledger.append(db, now, "copied")

@@ -1,22 +1,31 @@
 """Reading the catalogue."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import orjson
 from sqlite_utils import Database
 
-from shopplug.product import Product
+from shopplug.product import Product, product_from
 from shopplug.store.sql import JSON_LIST, dumps
 
+# Who wins when two products claim one id. MATCHED is an order line's own word for it.
+OWN, VARIANT, ALIAS, MATCHED, PLACEHOLDER = range(5)
 #: The little that ranking needs to know of a product, as `listings` selects it.
 Listing = tuple[int, str, bool, bool, float, float | None, str, str, str, str | None]
 
 
+class Label(NamedTuple):
+    """What an order line might call a product or one of its variants."""
+
+    product_id: str
+    eligible: bool
+    name: str
+    ids: list[str]
+
+
 def _product(text: str) -> Product:
-    fields = orjson.loads(text)
-    if "variants" in fields:
-        fields["variants"] = tuple(Product(**one) for one in fields["variants"])
-    return Product(**fields)
+    return product_from(orjson.loads(text))
 
 
 def products(db: Database) -> Iterator[Product]:
@@ -97,3 +106,58 @@ def search(db: Database, words: str, limit: int = 50) -> list[Product]:
             if len(found) == limit:
                 break
     return found
+
+
+def missing_from(db: Database, products: Iterable[Product]) -> list[str]:
+    """Entries on sale that a whole catalogue does not mention."""
+    kept = set[str | None]()
+    for product in products:
+        kept.update([product.id, product.parent, *(v.id for v in product.variants)])
+    rows = db.execute("select id from entries where not withdrawn")
+    return [entry_id for (entry_id,) in rows if entry_id not in kept]
+
+
+def owner(db: Database, some_id: str, within: str | None = None) -> str | None:
+    """The entry that has this id or alias, in any product or `within` one."""
+    row = db.conn.execute(
+        """select entry from identifiers where id = ?1 and rank < ?2
+        and (?3 is null or +product_id = ?3) order by rank, entry limit 1""",
+        (some_id, MATCHED, within),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def placeholders(db: Database) -> list[Product]:
+    """The products that are known only from order lines."""
+    rows = db.execute("select fields from entries where placeholder")
+    return [_product(text) for (text,) in rows]
+
+
+def stand_ins(db: Database) -> int:
+    """How many placeholders are on sale, for want of a catalogue."""
+    sql = "select count(*) from entries where placeholder and withdrawn = 0"
+    return db.execute(sql).fetchone()[0]
+
+
+def labels(db: Database) -> Iterator[Label]:
+    rows = db.execute(
+        """select family, eligible, entries.id,
+            json_extract(entries.fields, '$.name', '$.aliases')
+        from entries join products on products.id = family where not placeholder"""
+    )
+    for family, eligible, entry_id, text in rows:
+        name, aliases = orjson.loads(text)
+        yield Label(family, bool(eligible), name or "", [entry_id, *(aliases or ())])
+
+
+def product_id(db: Database, some_id: str) -> str | None:
+    sql = "select product_id from identifiers where id = ? order by rank, entry limit 1"
+    found = db.conn.execute(sql, (some_id,)).fetchone()
+    return found[0] if found else None
+
+
+def urls(db: Database, after: int) -> Iterator[tuple[int, str, str | None]]:
+    """The revision, id and URL of each product that has changed since a revision."""
+    sql = """select revision, id, json_extract(fields, '$.url') from products
+        where revision > ? and listed"""
+    return db.conn.execute(sql, (after,))

@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakSet
 
 from sqlite_utils import Database
 
 from shopplug.errors import StoreBusyError, StoreError
-from shopplug.store import schema
+from shopplug.store import files, schema
 
 #: Seconds that a job or a direct call waits for the write lock.
 PATIENCE = 10.0
@@ -21,27 +22,89 @@ PATIENCE = 10.0
 TURN = 0.02
 #: ...for this many seconds after anyone else has written. Alone, it pauses less.
 _COMPANY = 5.0
+OLDEST_SQLITE = (3, 34)
 _LOG_LIMIT = 16 * 2**20
 
 T = TypeVar("T")
 
 
 class _Link:
-    """One thread's connection. It closes when the thread ends."""
+    """One thread's connection, which is open only between its first use and `close`.
+
+    While a `with` block uses it, no other thread can fork.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.conn = sqlite3.connect(path, PATIENCE, check_same_thread=False)
-        self.db = Database(self.conn, execute_plugins=False)
-        self.patience = PATIENCE
-        self.conn.execute("pragma synchronous = normal")
-        # An erased address must not linger in the file's free pages.
-        self.conn.execute("pragma secure_delete = on")
-        # The log grows beside a long reader, and would otherwise stay that large.
-        self.conn.execute(f"pragma journal_size_limit = {_LOG_LIMIT}")
+        self.path, self.lock, self.users = path, threading.RLock(), 0
+        self._db: Database | None = None
+        with _forking:
+            _LINKS.add(self)
+
+    @property
+    def db(self) -> Database:
+        if self._db is None:
+            conn = sqlite3.connect(self.path, timeout=PATIENCE, check_same_thread=False)
+            self._db, self.patience = Database(conn, execute_plugins=False), PATIENCE
+            conn.execute("pragma synchronous = normal")
+            # An erased address must not linger in the file's free pages.
+            conn.execute("pragma secure_delete = on")
+            # The log grows beside a long reader, and would otherwise stay that large.
+            conn.execute(f"pragma journal_size_limit = {_LOG_LIMIT}")
+        return self._db
+
+    def __enter__(self) -> Database:
+        self.lock.acquire()
+        self.users += 1
+        try:
+            return self.db
+        except BaseException as error:
+            self.__exit__(None, error, None)
+            raise
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        self.users -= 1
+        if error and _code(error) == "READONLY":
+            # A connection that was opened read-only stays so for life.
+            self.close()
+        self.lock.release()
+        if isinstance(error, sqlite3.Error):
+            raise _explain(self.path, error) from error
+
+    def close(self) -> None:
+        with self.lock:
+            if self._db is not None and not self.users:
+                self._db.close()
+                self._db = None
 
     def __del__(self) -> None:
-        if hasattr(self, "conn"):
-            self.conn.close()
+        with _forking:
+            self.close()
+
+
+_LINKS: WeakSet[_Link] = WeakSet()
+_forking = threading.RLock()
+_stopped: list[_Link] = []
+
+
+def _before_fork() -> None:
+    """A child that inherits a connection hangs on its locks, or loses its commits."""
+    _forking.acquire()
+    for link in list(_LINKS):
+        if link.lock.acquire(timeout=PATIENCE):
+            _stopped.append(link)
+            link.close()
+
+
+def _after_fork() -> None:
+    while _stopped:
+        _stopped.pop().lock.release()
+    _forking.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )
 
 
 class Connections:
@@ -49,37 +112,49 @@ class Connections:
         self.path = path
         self._local = threading.local()
 
-    @property
-    def db(self) -> Database:
-        """This thread's connection, for reading."""
-        return self._link().db
-
-    def _link(self) -> _Link:
+    def read(self) -> _Link:
+        """`with` gives this thread's connection, and errors in the shop's words."""
         link: _Link | None = getattr(self._local, "link", None)
         if link is None:
             link = self._local.link = _Link(self.path)
         return link
 
+    @property
+    def db(self) -> Database:
+        """The connection, for code that runs inside `read` or `write`."""
+        return self.read().db
+
     def close(self) -> None:
         """Close this thread's connection. The next use opens another."""
-        link = getattr(self._local, "link", None)
-        if link is not None and not link.conn.in_transaction:
-            self._local.link = None
+        self.read().close()
 
-    def migrate(self) -> None:
+    def migrate(self, then: Callable[[Database], None]) -> None:
+        """`then` runs in the same transaction as any migration."""
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreError(
+                f"This Python has SQLite {sqlite3.sqlite_version}. "
+                "shopplug needs 3.34 or later."
+            )
         # SQLite would open it, and leave -wal and -shm files that nobody can write.
         if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
             raise StoreError(f"Cannot write to {self.path}. {_ADVICE['READONLY']}")
-        try:
-            with self.read() as db:
-                behind = schema.is_behind(db, self.path)
-                # Also for a file that was restored from a dump, which loses the mode.
-                self._enable_wal(db)
-                if behind:
-                    with self.write() as db:
-                        schema.migrations.apply(db)
-        finally:
-            self.close()
+        files.create(self.path, like=self.path.parent)
+        with self.read() as db:
+            behind = schema.is_behind(db, self.path)
+            files.keep_from_readers(self.path)
+            # Also for a file that was restored from a dump, which loses the mode.
+            self._enable_wal(db)
+            if behind:
+                with self.write() as db:
+                    schema.migrations.apply(db)
+                    then(db)
+
+    def empty_log(self) -> None:
+        """The write-ahead log holds pages as they were before they were erased."""
+        with self.read() as db:
+            db.conn.execute("pragma busy_timeout = 50")
+            db.conn.execute("pragma wal_checkpoint(truncate)")
+        self.close()
 
     def _enable_wal(self, db: Database) -> None:
         # This one statement ignores the busy timeout when workers start together.
@@ -94,14 +169,6 @@ class Connections:
                 time.sleep(0.01)
 
     @contextmanager
-    def read(self) -> Iterator[Database]:
-        """The connection, with SQLite's errors put into the shop's words."""
-        try:
-            yield self.db
-        except sqlite3.Error as error:
-            raise self.explain(error) from error
-
-    @contextmanager
     def write(
         self, *, patience: float = PATIENCE, durable: bool = False
     ) -> Iterator[Database]:
@@ -110,11 +177,11 @@ class Connections:
         The lock is taken at once: a transaction that reads first would fail
         without waiting when it came to write.
         """
-        try:
-            link = self._link()
-            conn = link.conn
+        link = self.read()
+        with link as db:
+            conn = db.conn
             if conn.in_transaction:
-                yield link.db
+                yield db
                 return
             if patience != link.patience:
                 conn.execute(f"pragma busy_timeout = {patience * 1000:.0f}")
@@ -124,15 +191,10 @@ class Connections:
             try:
                 conn.execute("begin immediate")
                 with conn:
-                    yield link.db
+                    yield db
             finally:
                 if durable:
                     conn.execute("pragma synchronous = normal")
-        except sqlite3.Error as error:
-            if _code(error) == "READONLY":
-                # A connection that was opened read-only stays so for life.
-                self.close()
-            raise self.explain(error) from error
 
     def paced(self, work: Callable[[Database, T], int], batches: Iterable[T]) -> int:
         """Do long work in turns that let the hooks write between; sum its results.
@@ -158,13 +220,14 @@ class Connections:
             time.sleep(TURN if now < shared_until else TURN / 5)
         return total
 
-    def explain(self, error: sqlite3.Error) -> StoreError:
-        if _is_busy(error):
-            return StoreBusyError(
-                f"Another process is writing to {self.path}. Try again shortly."
-            )
-        advice = _ADVICE.get(_code(error), "Run `shopplug doctor`.")
-        return StoreError(f"Cannot use {self.path}: {error}. {advice}")
+
+def _explain(path: Path, error: sqlite3.Error) -> StoreError:
+    if _is_busy(error):
+        return StoreBusyError(
+            f"Another process is writing to {path}. Try again shortly."
+        )
+    advice = _ADVICE.get(_code(error), "Run `shopplug doctor`.")
+    return StoreError(f"Cannot use {path}: {error}. {advice}")
 
 
 _ADVICE = {
@@ -188,18 +251,3 @@ def _is_busy(error: sqlite3.Error) -> bool:
 def is_the_files_fault(error: BaseException) -> bool:
     """Whether any write would have failed, not just this one."""
     return _code(error) in _ADVICE
-
-
-def in_batches(
-    items: Iterable[T], size: int, weight: Callable[[T], int] = lambda item: 1
-) -> Iterator[list[T]]:
-    """Each batch ends with the item that brings its weight up to `size`."""
-    batch, total = list[T](), 0
-    for item in items:
-        batch.append(item)
-        total += weight(item)
-        if total >= size:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch

@@ -1,10 +1,11 @@
 """One process at a time."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
-from shopplug.errors import StoreBusyError
+from shopplug.errors import StoreError
+from shopplug.store import files
 from shopplug.store.connection import Connections
 
 
@@ -12,20 +13,20 @@ from shopplug.store.connection import Connections
 def lease(store: Connections, name: str) -> Iterator[bool]:
     """True while this caller alone holds the lease; False at once if another does.
 
-    It is SQLite's lock on an empty file beside the shop's. The system frees that
-    when its holder dies, so there is no expiry to wait for or to outrun.
+    The system frees it when its holder dies, so there is no expiry to wait for.
     """
-    try:
-        conn = sqlite3.connect(f"{store.path}.{name}", timeout=0)
-    except sqlite3.Error as error:
-        raise store.explain(error) from error
-    with closing(conn):
+    from filelock import FileLock, Timeout
+
+    path = Path(f"{store.path}.{name}")
+    files.create(path, store.path)
+    with ExitStack() as stack:
         try:
-            conn.execute("pragma journal_mode = off")
-            conn.execute("begin immediate")
-            held = True
-        except sqlite3.Error as error:
-            if not isinstance(problem := store.explain(error), StoreBusyError):
-                raise problem from error
+            held = bool(stack.enter_context(FileLock(path, blocking=False)))
+        except Timeout:
             held = False
+        except OSError as error:
+            raise StoreError(
+                f"Cannot use {path}: {error.strerror}. "
+                "Its folder must be writable and have room."
+            ) from error
         yield held

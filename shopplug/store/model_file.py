@@ -41,7 +41,7 @@ def write(
     np.savez(packed, **{name: getattr(facts, name) for name in _ARRAYS}, **arrays)
     try:
         files.sweep_drafts(path.parent, f"{path.name}.")
-        with files.publish(path) as draft:
+        with files.publish(path, like=path.with_suffix("")) as draft:
             _fill(draft, about, packed.getvalue(), matrices)
             files.seal(draft)
     except (OSError, sqlite3.Error) as error:
@@ -68,7 +68,7 @@ def _fill(
 
 
 class ModelFile:
-    """An open model. It takes no locks, so threads and forks may share it."""
+    """An open model. Read it inside `Store.read`, which keeps forks out meanwhile."""
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from shopplug.errors import StoreError
 from shopplug.signing import TOLERANCE, Signed
+from shopplug.store import files
 
 
 def first_use(shop_path: Path, signed: Signed) -> bool:
@@ -17,7 +18,8 @@ def first_use(shop_path: Path, signed: Signed) -> bool:
     folder = root / str(signed.at // TOLERANCE)
     try:
         if not folder.exists():
-            folder.mkdir(parents=True, exist_ok=True)
+            for one in (root, folder):
+                files.create(one, shop_path, folder=True)
             for old in root.iterdir():
                 if old.name.isdigit() and int(old.name) < time.time() // TOLERANCE - 2:
                     shutil.rmtree(old, ignore_errors=True)

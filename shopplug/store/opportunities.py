@@ -13,14 +13,14 @@ def viewed_while_sold_out(
     db: Database, since: float, limit: int
 ) -> list[tuple[str, int]]:
     """Products that are sold out now, with their views since they sold out."""
-    sql = f"""with sold_out as materialized (
+    sql = f"""with sold_out as (
             select identifiers.id as raw, products.id,
                 coalesce(last_event, 0) as last_event
             from products left join sellouts using (number)
             cross join identifiers on product_id = products.id
             where listed and not eligible
             and not coalesce(json_extract(fields, '$.hidden'), 0)
-            group by raw, products.id
+            group by raw, products.id limit -1
         )
         select id, count(*) from (
             select rowid as place, product_id, type, origin from events

@@ -1,14 +1,19 @@
 """Everything that is held about one person."""
 
+import re
 from typing import Any, NamedTuple
 
 import orjson
 from sqlite_utils import Database
 
-from shopplug.store import addresses
-from shopplug.store.connection import Connections
-from shopplug.store.pruning import UNLINK_EVENTS, UNLINK_ORDERS, Sweeper
+from shopplug.store.addresses import address_key
 from shopplug.store.sql import JSON_LIST, dumps
+from shopplug.values import as_address
+
+#: Begins the name that stands for a visitor who has been forgotten.
+UNLINKED = "unlinked:"
+#: The address key of an order that was unlinked from its buyer. No copy links it again.
+FORGOTTEN = ""
 
 
 class Person(NamedTuple):
@@ -17,11 +22,18 @@ class Person(NamedTuple):
     visitors: list[str]
     #: Picks their baskets and orders, given the keys and the visitors.
     rows: str
+    #: Their addresses, where they are known, to find in other text.
+    emails: list[str]
 
 
-_KEY, _VISITOR = f"address_key in {JSON_LIST}", f"visitor in {JSON_LIST}"
+_KEY, VISITOR = f"address_key in {JSON_LIST}", f"visitor in {JSON_LIST}"
 _PAIRS = """select {0} from visitors where {1} = ?1 union select {0} from baskets
     where {1} = ?1 union select {0} from orders where {1} = ?1"""
+#: A shop may have used addresses as its visitors' ids, and a file as its customers'.
+_NAMED_BY_ADDRESS = " union ".join(
+    f"select visitor from {table} where instr(visitor, '@')"
+    for table in ("events", "orders", "baskets", "impressions", "clicks")
+)
 _EXPORTS = {
     "baskets": """id, visitor, basket_id, lines, locale, currency, recovery_url,
         started_at, updated_at, closed_at, closed_by, restored_at""",
@@ -32,23 +44,35 @@ _EXPORTS = {
 }
 
 
-def by_address(db: Database, key: str) -> Person:
+def by_key(db: Database, key: str, email: str | None = None) -> Person:
     """What its visitors did under another address is left out: it may be another's."""
     rows = db.conn.execute(_PAIRS.format("visitor", "address_key"), (key,))
-    theirs = f"{_KEY} or ({_VISITOR} and address_key is null)"
-    return Person([key], [visitor for (visitor,) in rows if visitor], theirs)
+    visitors = {visitor for (visitor,) in rows if visitor}
+    named = db.conn.execute(_NAMED_BY_ADDRESS).fetchall()
+    visitors |= {one for (one,) in named if key in _keys_in(db, one)}
+    theirs = f"{_KEY} or ({VISITOR} and address_key is null)"
+    return Person(
+        [key], sorted(visitors), theirs, [email] if email else _emails(db, [key])
+    )
 
 
 def by_visitor(db: Database, visitor: str) -> Person:
     """Other visitors of the same address are left out: anyone can type an address."""
     rows = db.conn.execute(_PAIRS.format("address_key", "visitor"), (visitor,))
+    keys = sorted({key for (key,) in rows if key} | _keys_in(db, visitor))
     theirs = "visitor in (select value from json_each(?2))"
-    return Person([key for (key,) in rows if key], [visitor], theirs)
+    return Person(keys, [visitor], theirs, _emails(db, keys))
 
 
-def emails(db: Database, person: Person) -> list[str]:
+def _keys_in(db: Database, visitor: str) -> set[str]:
+    """The address may be only a part of the id, as in `customer:a@example.com`."""
+    parts = map(as_address, [visitor, *re.split(r"[\s:/|=<>]", visitor)])
+    return {address_key(db, email) for email in parts if email}
+
+
+def _emails(db: Database, keys: list[str]) -> list[str]:
     sql = f"select email from addresses where key in {JSON_LIST} and email not null"
-    return [email for (email,) in db.conn.execute(sql, (dumps(person.keys),))]
+    return [email for (email,) in db.conn.execute(sql, (dumps(keys),))]
 
 
 def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
@@ -59,7 +83,7 @@ def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
             where key in {JSON_LIST}""",
             [keys],
         ),
-        "visitors": (f"select visitor, at from visitors where {_VISITOR}", [visitors]),
+        "visitors": (f"select visitor, at from visitors where {VISITOR}", [visitors]),
         "reminders": (
             f"""select basket, step, at, state from reminders
             where basket in (select id from baskets where {person.rows})""",
@@ -68,7 +92,7 @@ def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
     }
     for table, columns in _EXPORTS.items():
         addressed = table in ("baskets", "orders")
-        where = person.rows if addressed else _VISITOR
+        where = person.rows if addressed else VISITOR
         sql = f"select {columns} from {table} where {where}"
         queries[table] = (sql, [keys, visitors] if addressed else [visitors])
     return {
@@ -86,50 +110,3 @@ def _unpacked(row: dict[str, Any]) -> dict[str, Any]:
             dict(zip(names, x, strict=False)) for x in orjson.loads(row["lines"])
         ]
     return row
-
-
-def erase(store: Connections, person: Person, names: list[str], at: float) -> int:
-    """`names` are the person's addresses and visitors as text, to find in messages.
-
-    The links between addresses and visitors go last, so an interrupted erasure
-    finds the same person when it is run again.
-    """
-    keys, visitors = dumps(person.keys), dumps(person.visitors)
-    with store.write(durable=True) as db:
-        count = len(emails(db, person))
-        for key in person.keys:
-            addresses.decide(db, key, False, at)
-    sweep = Sweeper(store).sweep
-    if person.visitors:
-        count += sweep(UNLINK_EVENTS, _VISITOR, [visitors])
-        for table in ("impressions", "clicks"):
-            count += sweep(f"update {table} set visitor = null", _VISITOR, [visitors])
-    theirs, their_baskets = (
-        [keys, visitors],
-        f"select id from baskets where {person.rows}",
-    )
-    with store.write(durable=True) as db:
-        for sql, values in (
-            (
-                f"delete from reminders where basket in ({their_baskets})",
-                theirs,
-            ),
-            (f"delete from baskets where {person.rows}", theirs),
-            (f"update baskets set visitor = null where {_VISITOR}", [visitors]),
-            (f"{UNLINK_ORDERS} where {person.rows}", theirs),
-            (f"update orders set visitor = null where {_VISITOR}", [visitors]),
-            (f"delete from visitors where {_VISITOR}", [visitors]),
-        ):
-            count += db.conn.execute(sql, values).rowcount
-        db.conn.execute(
-            """update failures set last_message = '' where exists (
-                select 1 from json_each(?)
-                where instr(lower(last_message), lower(value)))""",
-            (dumps(names),),
-        )
-    with store.read() as db:
-        # The write-ahead log holds the pages as they were.
-        db.conn.execute("pragma busy_timeout = 50")
-        db.conn.execute("pragma wal_checkpoint(truncate)")
-    store.close()
-    return count

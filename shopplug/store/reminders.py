@@ -9,12 +9,6 @@ from sqlite_utils import Database
 from shopplug.store.baskets import Basket
 
 
-class Recipient(NamedTuple):
-    email: str | None = None
-    consent: bool | None = None
-    suppressed: str | None = None
-
-
 class Attempt(NamedTuple):
     step: int
     at: float
@@ -54,11 +48,6 @@ def left_since(db: Database, since: float, addressed: bool) -> Iterator[int]:
         after = page[-1]
 
 
-def recipient(db: Database, key: str | None) -> Recipient:
-    sql = "select email, consent, suppressed from addresses where key = ?"
-    return Recipient(*db.conn.execute(sql, (key,)).fetchone() or ())
-
-
 def attempts(db: Database, basket: int) -> list[Attempt]:
     sql = "select step, at, state, tries from reminders where basket = ? order by step"
     return [Attempt(*row) for row in db.conn.execute(sql, (basket,))]
@@ -77,43 +66,6 @@ def reminded_of_another(db: Database, basket: Basket, since: float) -> bool:
         where address_key = ? and id != ? and at > ? and state != 'deferred'"""
     values = (basket.address_key, basket.id, since)
     return db.conn.execute(sql, values).fetchone() is not None
-
-
-def claim(
-    db: Database, basket: int, step: int, at: float, *, held: bool, holdout: float
-) -> None:
-    """Take a step for good. Only `settle` can give it back."""
-    db.conn.execute(
-        """insert into reminders values (?1, ?2, ?3, ?4, 1)
-        on conflict do update set at = ?3, state = ?4, tries = tries + 1""",
-        (basket, step, at, "held" if held else "claimed"),
-    )
-    db.conn.execute(
-        """update baskets set reminded_at = ?, holdout = ?
-        where id = ? and reminded_at is null""",
-        (at, holdout, basket),
-    )
-
-
-def settle(db: Database, *, basket: int, step: int, state: str) -> None:
-    sql = "update reminders set state = ? where basket = ? and step = ?"
-    db.conn.execute(sql, (state, basket, step))
-    if state == "deferred":
-        # An order is not credited to a reminder that has yet to go.
-        db.conn.execute(
-            """update baskets set reminded_at = (select min(at) from reminders
-                where basket = ?1 and state != 'deferred') where id = ?1""",
-            (basket,),
-        )
-
-
-def mark_restored(db: Database, *, basket: int, at: float) -> None:
-    """The shopper is back, so the next reminder waits until they have left again."""
-    db.conn.execute(
-        """update baskets set restored_at = coalesce(restored_at, ?1),
-        updated_at = max(updated_at, ?1) where id = ?2""",
-        (at, basket),
-    )
 
 
 def outcomes(db: Database, since: float, until: float) -> list[Outcome]:

@@ -62,7 +62,7 @@ def steps(
     db.conn.execute("drop table temp.steps")
 
 
-def first_visit(db: Database) -> float | None:
+def first_step(db: Database) -> float | None:
     """When the live log begins. Orders from before then are history."""
     sql = f"""select min(at) from (select min(at) as at from {_LIVE}
         union all select min(at) from impressions
@@ -78,7 +78,7 @@ def is_larger_than(db: Database, rows: int, since: float) -> bool:
         union all select 1 from clicks where at >= ?2
         union all select 1 from baskets where reminded_at is not null limit ?1 + 1)"""
     rows -= db.execute(sql, (rows, since)).fetchone()[0]
-    if rows < 0 or (first := first_visit(db)) is None:
+    if rows < 0 or (first := first_step(db)) is None:
         return rows < 0
     sql = "select 1 from orders where at >= ? limit 1 offset ?"
     return db.execute(sql, (max(since, first), rows)).fetchone() is not None
@@ -95,9 +95,3 @@ def usual_currency(db: Database) -> str:
         if found := db.execute(sql).fetchone():
             return found[0]
     return ""
-
-
-def product_id(db: Database, some_id: str) -> str | None:
-    sql = "select product_id from identifiers where id = ? order by rank, entry limit 1"
-    found = db.conn.execute(sql, (some_id,)).fetchone()
-    return found[0] if found else None

@@ -1,172 +1,177 @@
-"""Writes that cannot wait for the lock: kept as files, and taken in later.
+"""Writing without stalling a page: now if the lock is free, else by way of a file.
 
 Traffic (views, panels shown, clicks) is most of it and may land in any order, so it
-has a folder of its own. The rest is taken in first, in the order it was written.
+has a queue of its own. The rest is taken in first, in the order it was written.
 """
 
 import logging
 import os
-import secrets
 import time
-import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from weakref import WeakSet
 
-import orjson
 from sqlite_utils import Database
 
 from shopplug.errors import StoreError
-from shopplug.store import notes
+from shopplug.records import Batch
 from shopplug.store.connection import TURN, Connections, is_the_files_fault
-from shopplug.store.files import flush_folder, publish, sweep_drafts
+from shopplug.store.leases import lease
+from shopplug.store.queue import Drainer, Queue
 
 log = logging.getLogger("shopplug")
 
-#: A function of this package that takes a connection and JSON values by name.
-#: Spool files name it, so its name and arguments are part of the stored format.
-Write = Callable[..., Any]
-Arguments = dict[str, Any]
-
-_TRAFFIC = {
-    "activity.beacon",
-    "events.record",
-    "notes.count_failure",
-    "panels.record_click",
-    "panels.record_impression",
-}
+#: Seconds that a hook waits for the write lock. A page may write two or three times.
+_HOOK_PATIENCE = 0.02
+#: After a failed write, hooks go straight to the spool for this many seconds.
+_REST = 1.0
+#: How many orders and opt-outs a worker holds while the disk will take nothing.
+MAX_HELD = 1_000
 
 
 class Spool:
-    def __init__(self, connections: Connections) -> None:
-        self._connections = connections
-        self.folder = Path(f"{connections.path}.spool")
-        self._traffic = self.folder / "traffic"
+    def __init__(
+        self, store: Connections, apply: Callable[[Database, Batch], int]
+    ) -> None:
+        self._store, self._apply = store, apply
+        self.ordered = Queue(Path(f"{store.path}.spool"), store.path)
+        self.traffic = Queue(self.ordered.folder / "traffic", store.path)
+        self._drainer = Drainer(self._try, self._waits)
+        self._begin()
+        _SPOOLS.add(self)
 
-    def put(self, write: Write, arguments: Arguments, *, durable: bool) -> None:
-        kind = _kind(write)
-        marks = _mark(arguments.get("visitor")) + _mark(arguments.get("basket_id"))
-        name = f"{time.time_ns()}-{secrets.token_hex(6)}{marks}.{kind}.json"
-        path = (self._traffic if kind in _TRAFFIC else self.folder) / name
+    def _begin(self) -> None:
+        self._held: deque[Batch] = deque()
+        self._rest_until = self._next_look = 0.0
+        self._look()
+
+    def write(self, batch: Batch) -> int:
+        """Gives how much changed, or 0 if the batch must wait.
+
+        Raises StoreError only if both ways fail. What must last is then tried again
+        for as long as this process lives.
+        """
+        resting = time.monotonic() < self._rest_until
+        direct = not resting and (batch.is_traffic or not self.ordered)
+        if direct:
+            try:
+                return self._at_once(batch)
+            except StoreError as error:
+                log.info("Spooling writes: %s", error)
+                self._rest_until = time.monotonic() + _REST
         try:
-            # A drain removes the folder once it is empty, so it may go at any moment.
-            for _ in range(3):
-                with suppress(FileNotFoundError):
-                    return self._save(path, orjson.dumps(arguments), durable)
-            return self._save(path, orjson.dumps(arguments), durable)
+            self.put(batch)
+        except StoreError:
+            self._rest_until = 0
+            if not direct:
+                with suppress(StoreError):
+                    return self._at_once(batch)
+            if batch.must_last and len(self._held) < MAX_HELD:
+                self._held.append(batch)
+                self._drainer.wake()
+            raise
+        self._drainer.wake()
+        return 0
+
+    def put(self, batch: Batch) -> None:
+        try:
+            (self.traffic if batch.is_traffic else self.ordered).put(batch)
         except OSError as error:
             raise StoreError(
-                f"Cannot write to {self._connections.path} or its spool: "
+                f"Cannot write to {self._store.path} or its spool: "
                 f"{error.strerror}. Check the folder's rights and free space."
             ) from error
 
-    def _save(self, path: Path, content: bytes, durable: bool) -> None:
-        for folder in dict.fromkeys([self.folder, path.parent]):
-            with suppress(FileExistsError):
-                folder.mkdir()
-                flush_folder(folder.parent)
-        with publish(path, durable=durable) as draft:
-            draft.write_bytes(content)
+    def _at_once(self, batch: Batch) -> int:
+        with self._store.write(patience=_HOOK_PATIENCE, durable=batch.must_last) as db:
+            changed = self._apply(db, batch)
+        self._look()
+        return changed
 
-    def waiting(self, ending: str = ".json") -> list[str]:
-        """File names, oldest first, traffic apart. `.failed` ones could not be read."""
-        return _names(self.folder, ending)
-
-    def waiting_for(
-        self, visitor: str | None, basket_id: str | None
-    ) -> Iterator[tuple[str, Arguments]]:
-        """The kind and arguments of a visitor's or a basket's writes, oldest first."""
-        own, baskets = _mark(visitor) or "/", _mark(basket_id) or "/"
-        for name in self.waiting():
-            if own in name or baskets in name:
-                try:
-                    found = orjson.loads((self.folder / name).read_bytes())
-                except (OSError, ValueError):
-                    continue
-                if (visitor and found.get("visitor") == visitor) or (
-                    basket_id and found.get("basket_id") == basket_id
-                ):
-                    yield name.split(".", 1)[1].removesuffix(".json"), found
-
-    def is_empty(self) -> bool:
-        return not (_has_writes(self.folder) or _has_writes(self._traffic))
-
-    def is_ahead_of(self, write: Write) -> bool:
-        """Whether this write would overtake one that has to land first."""
-        return _kind(write) not in _TRAFFIC and _has_writes(self.folder)
-
-    def drain(self) -> int:
-        """Take in everything waiting. Raises StoreError if that cannot be done."""
-        return sum(self.turns())
-
-    def turns(self, **options: float) -> Iterator[int]:
-        """Drain in short transactions, giving how many writes each has taken in."""
-        try:
-            for folder in (self.folder, self._traffic):
-                names = _names(folder, ".json")[::-1]
-                while names:
-                    yield self._turn(folder, names, **options)
-                    time.sleep(TURN if names else 0)
-        except OSError as error:
-            raise StoreError(f"Cannot read {self.folder}: {error.strerror}.") from error
-        # A folder that has been large stays slow to list.
-        for folder in (self._traffic, self.folder):
+    def _look(self) -> None:
+        """Now and then, see whether a worker that was killed has left files behind."""
+        if (now := time.monotonic()) >= self._next_look:
+            self._next_look = now + 5
             with suppress(OSError):
-                sweep_drafts(folder)
-                folder.rmdir()
+                if self._waits():
+                    self._drainer.wake()
 
-    def _turn(self, folder: Path, names: list[str], **options: float) -> int:
-        taken = list[Path]()
-        with self._connections.write(durable=True, **options) as db:
-            ends = time.monotonic() + TURN
-            while names and not (taken and time.monotonic() > ends):
-                taken.append(folder / names.pop())
-                self._take(db, taken[-1])
-        for path in taken:
-            path.unlink(missing_ok=True)
-        return len(taken)
+    def _waits(self) -> bool:
+        waiting = self._held or self.ordered or self.traffic
+        return bool(waiting) and self._store.path.exists()
 
-    def _take(self, db: Database, path: Path) -> None:
+    def _try(self) -> None:
         try:
-            content = path.read_bytes()
+            while self._held:
+                self.put(self._held[0])
+                self._held.popleft()
+            # This thread waits for the lock so that no page has to.
+            with self._store.write(patience=Drainer.PAUSE):
+                self._rest_until = 0
+            with lease(self._store, "drain") as held:
+                if held:
+                    self.drain(patience=Drainer.PAUSE)
+        except StoreError as error:
+            log.debug("The spool must wait: %s", error)
+            self._rest_until = time.monotonic() + _REST
+        finally:
+            self._store.close()
+
+    def drain(self, **options: float) -> int:
+        """Take in everything waiting. Raises StoreError if that cannot be done."""
+        try:
+            count = sum(self._turns(self.ordered, **options))
+            for taken in self._turns(self.traffic, **options):
+                count += taken + sum(self._turns(self.ordered, **options))
+        except OSError as error:
+            raise StoreError(f"Cannot read the spool: {error}.") from error
+        self.traffic.tidy()
+        self.ordered.tidy()
+        return count
+
+    def _turns(self, queue: Queue, **options: float) -> Iterator[int]:
+        """Short transactions, each giving how many files it has taken in."""
+        paths = queue.waiting()[::-1]
+        while paths:
+            taken = list[Path]()
+            with self._store.write(durable=True, **options) as db:
+                ends = time.monotonic() + TURN
+                while paths and not (taken and time.monotonic() > ends):
+                    taken.append(paths.pop())
+                    self._take(db, queue, taken[-1])
+            for path in taken:
+                path.unlink(missing_ok=True)
+            yield len(taken)
+            time.sleep(TURN if paths else 0)
+
+    def _take(self, db: Database, queue: Queue, path: Path) -> None:
+        try:
+            batch = queue.read(path)
+            # The receipt covers a kill between the commit and the unlink.
+            batch.receipt = batch.receipt or f"spool:{path.name}"
+            with db.atomic():
+                self._apply(db, batch)
         except FileNotFoundError:
             return
-        try:
-            with db.atomic():
-                # The receipt covers a kill between the commit and the unlink.
-                if notes.first_time(db, f"spool:{path.name}", time.time()):
-                    _, module, name, _ = path.name.split(".")
-                    write = getattr(import_module(f"shopplug.store.{module}"), name)
-                    write(db, **orjson.loads(content))
-        # One bad file must not hold up all that waits behind it.
         except Exception as error:
-            if is_the_files_fault(error) or not db.conn.in_transaction:
+            at_fault = is_the_files_fault(error) or isinstance(
+                error, OSError | StoreError
+            )
+            if at_fault or not db.conn.in_transaction:
                 raise
-            log.error("Set aside %s, which cannot be understood: %r", path, error)
-            path.rename(self.folder / f"{path.stem}.failed")
+            queue.set_aside(path, error)
 
 
-def _kind(write: Write) -> str:
-    return f"{write.__module__.rpartition('.')[2]}.{write.__name__}"
+_SPOOLS: WeakSet[Spool] = WeakSet()
 
 
-def _mark(some_id: str | None) -> str:
-    """Part of a file's name, by which a hook finds its visitor's few among many."""
-    return f"-x{zlib.crc32(some_id.encode()) % 2**16:04x}" if some_id else ""
+def _begin_again() -> None:
+    """A forked worker may be taking the place of one that was killed."""
+    for spool in list(_SPOOLS):
+        spool._begin()
 
 
-def _names(folder: Path, ending: str) -> list[str]:
-    try:
-        return sorted(name for name in os.listdir(folder) if name.endswith(ending))
-    except FileNotFoundError:
-        return []
-
-
-def _has_writes(folder: Path) -> bool:
-    try:
-        with os.scandir(folder) as found:
-            return any(entry.name.endswith(".json") for entry in found)
-    except OSError:
-        return False
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_begin_again)

@@ -10,8 +10,9 @@ JSON_LIST = "(select value from json_each(?))"
 
 
 def dumps(value: Any) -> str:
-    return orjson.dumps(value, default=_plain).decode()
+    return orjson.dumps(value, plain, orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
+    """What JSON can hold of a value that it does not know."""
     return dict(value) if isinstance(value, Mapping) else str(value)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from shopplug.records import Noted
 from shopplug.settings import Settings
-from shopplug.store import Store, changes, notes
+from shopplug.store import Store, controls
 from shopplug.training import data
 from shopplug.training.trainer import Trainer
 
@@ -53,7 +54,7 @@ def train(
     say = progress or (lambda step: None)
     say("Reading the catalogue and history")
     with store.read() as db:
-        learnt = changes.mark(db)
+        learnt = controls.learnable(db)
         products, history = data.load(db, now)
     say("Comparing product texts")
     size, trainer = len(products), Trainer(products, settings)
@@ -68,7 +69,6 @@ def train(
         history.unmatched[:_LISTED],
         time.perf_counter() - started,
     )
-    with store.write() as db:
-        notes.put(db, "train", asdict(report), now)
-        notes.put(db, "learnt", learnt, now)
+    notes = {"train": asdict(report), "learnt": learnt}
+    store.record((Noted(at=now, name=k, value=v) for k, v in notes.items()), wait=True)
     return report

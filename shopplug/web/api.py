@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import msgspec
 import orjson
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest, Conflict, NotFound, Unauthorized
 
-from shopplug import doctor, signing
+from shopplug import doctor, messages, signing
 from shopplug.hooks import wire
+from shopplug.hooks.calls import counts
+from shopplug.product import product_from
+from shopplug.records import HookRecord, OrdersSaved
 from shopplug.store import nonces
 from shopplug.values import as_optional_id
 from shopplug.web import openapi
@@ -41,13 +45,39 @@ def hook(name: str) -> Response:
     if f"hooks/{name}" not in openapi.SIGNED:
         raise NotFound("There is no such hook. See openapi.json.")
     call = _signed(f"hooks/{name}")
-    answer = current_site().hooks.answer(name, call)
-    if name == "order":
-        return _json({})
     if name == "abandoned_basket":
-        return _json({"reminder": answer and wire.reminder_as_json(answer)})
-    cards = [wire.card_as_json(card) for card in answer]
-    return _json({"recommendations": cards, "query": wire.query_as_json(answer.query)})
+        found = current_site().hooks.reminder(call["visitor"])
+        return _json({"reminder": found and wire.reminder_as_json(found)})
+    offer = _answer(messages.of_call(name, call, _time_of(call)), call)
+    return _json({} if name == "order" else offer)
+
+
+@blueprint.post("/api/records")
+def record() -> Response:
+    """What RemoteHooks sends: one record, in the form that its outbox keeps."""
+    call = _signed("records")
+    try:
+        (one,) = msgspec.convert(call["batch"]["records"], tuple[HookRecord])
+    except msgspec.ValidationError as error:
+        raise BadRequest(f"The record is malformed: {error}") from None
+    one.at = _time_of(call)
+    for order in one.orders if isinstance(one, OrdersSaved) else ():
+        order.at = one.at
+    return _json(_answer(one, {"n": 0} | call, call["batch"].get("receipt")))
+
+
+def _time_of(call: dict[str, Any]) -> float:
+    """A call that waited on another host carries its age, not that host's time."""
+    return current_shop().clock() - call.get("age", 0)
+
+
+def _answer(
+    one: HookRecord, call: dict[str, Any], receipt: str | None = None
+) -> object:
+    kept = counts(one, call.get("automated"))
+    found = current_site().hooks.answer(one, call.get("n", 8), kept, receipt)
+    cards = [wire.card_as_json(card) for card in found]
+    return {"recommendations": cards, "query": wire.query_as_json(found.query)}
 
 
 @blueprint.post("/api/panel")
@@ -71,7 +101,7 @@ def products() -> Response:
         if update.get("complete")
         else current_shop().upsert_products
     )
-    return _json({"changed": save(map(wire.product_from_json, update["products"]))})
+    return _json({"changed": save(map(product_from, update["products"]))})
 
 
 @blueprint.post("/api/products/withdraw")

@@ -7,8 +7,10 @@ from urllib.parse import quote
 from flask import Blueprint, Response, request
 from limits import parse as rate
 
+from shopplug import messages
 from shopplug.errors import SettingError
-from shopplug.store import activity, controls
+from shopplug.records import Browser
+from shopplug.store import controls
 from shopplug.web.browsers import check_origin, is_automated
 from shopplug.web.limits import client_address, is_shared, read_body
 from shopplug.web.openapi import fits, parse
@@ -73,16 +75,10 @@ def events() -> Response:
     with shop.store.read() as db:
         salt = controls.salt(db)
     batch_of = _Batch(site, salt, None if shared else _few_bits(salt, address))
-    if reports := list(filter(None, map(batch_of.usable, batch["events"]))):
-        shop.store.soon(
-            activity.beacon,
-            at=shop.clock(),
-            visitor=visitor,
-            ticket=ticket,
-            # WooCommerce's server reports its baskets under the widget's own id.
-            owns_basket=not site.visitor and settings.platform != "woocommerce",
-            reports=reports,
-        )
+    # WooCommerce's server reports its baskets under the widget's own id.
+    by = Browser(ticket, not site.visitor and settings.platform != "woocommerce")
+    reports, now = filter(None, map(batch_of.usable, batch["events"])), shop.clock()
+    shop.record(messages.of_report(one, now, visitor, by) for one in reports)
     return _taken(batch["events"], sent)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from shopplug.shop import Shop
-from shopplug.store import urls
+from shopplug.store import catalogue
 from shopplug.values import MAX_ID_LENGTH
 from shopplug.widget import display
 
@@ -50,7 +50,7 @@ class Locator:
             self._pattern, self._revision, self._pages = pattern, -1, {}
         newest = self._revision
         with self._shop.store.read() as db:
-            for revision, product_id, url in urls.changed_since(db, newest):
+            for revision, product_id, url in catalogue.urls(db, newest):
                 newest = max(newest, revision)
                 if page := _page(display.page_url(product_id, url, settings)):
                     self._pages[page] = product_id

@@ -23,6 +23,7 @@ SIGNED = {
     "hooks/checkout": ("CheckoutCall", "Offer", "An address, and consent to mail."),
     "hooks/order": ("OrderCall", "Done", "An order. One id counts once."),
     "hooks/abandoned_basket": ("VisitorCall", "Abandoned", "A reminder's content."),
+    "records": ("Records", "Offer", "A hook's record, as RemoteHooks sends it."),
     "panel": ("Query", "Rendered", "A panel as HTML, counted as shown."),
     "products": ("Catalogue", "Changed", "Add or update products."),
     "products/withdraw": ("Withdrawal", "Changed", "Hide products until saved again."),

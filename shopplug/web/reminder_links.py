@@ -11,10 +11,11 @@ from werkzeug import Response
 
 from shopplug.errors import StoreError
 from shopplug.hooks.guard import report_failure
+from shopplug.records import Restored, Suppressed
 from shopplug.reminders.content import Reminder, contents
 from shopplug.reminders.display import basket_values, frame, render
 from shopplug.reminders.links import Links
-from shopplug.store import addresses, baskets, reminders
+from shopplug.store import baskets
 from shopplug.store.baskets import Basket
 from shopplug.store.sql import dumps
 from shopplug.web.site import current_shop, current_site
@@ -49,13 +50,7 @@ def unsubscribe(token: str) -> Response:
     if request.method != "POST":
         return _page(values, "unsubscribe", button="email.unsubscribe")
     try:
-        shop.store.soon(
-            addresses.suppress,
-            durable=True,
-            key=key,
-            why="unsubscribed",
-            at=shop.clock(),
-        )
+        shop.record(Suppressed(at=shop.clock(), key=key, why="unsubscribed"))
     except StoreError as error:
         report_failure(shop, "unsubscribe", error)
         return _page(values, "unsubscribe", 503, "trouble", "email.unsubscribe")
@@ -80,7 +75,7 @@ def restore(token: str) -> Response:
         report_failure(shop, "restore", error)
         return _page(values, "basket", 503, "trouble", "page.restore")
     try:
-        shop.store.soon(reminders.mark_restored, basket=basket.id, at=shop.clock())
+        shop.record(Restored(at=shop.clock(), basket=basket.id))
     except StoreError as error:
         report_failure(shop, "restore", error)
     response.headers.update(_PRIVATE)

@@ -3,16 +3,21 @@
 200 means stored or spooled. Anything that could be neither is answered with 503.
 """
 
+import base64
 import hashlib
+import hmac
 from types import ModuleType
 
 import orjson
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import Unauthorized
 
+from shopplug import privacy
 from shopplug.errors import InputError
-from shopplug.hooks import privacy_requests, shopify, woocommerce
-from shopplug.hooks.delivery import PrivacyRequest, is_signed
+from shopplug.hooks.guard import log
+from shopplug.hooks.shopify import webhooks as shopify
+from shopplug.hooks.woocommerce import webhooks as woocommerce
+from shopplug.shop import Shop
 from shopplug.web.limits import read_body
 from shopplug.web.site import current_shop, current_site
 
@@ -40,7 +45,10 @@ def _receive(platform: ModuleType, body: bytes) -> Response:
     secret = shop.settings.webhook_secret
     if not secret:
         raise Unauthorized("Webhooks are off. Set SHOPPLUG_WEBHOOK_SECRET.")
-    if not is_signed(secret, body, headers.get(platform.SIGNATURE, "")):
+    # Both platforms send HMAC-SHA256 of the raw body, in base64.
+    expected = base64.b64encode(hmac.digest(secret.encode(), body, "sha256"))
+    given = headers.get(platform.SIGNATURE, "").strip().encode(errors="replace")
+    if not hmac.compare_digest(given, expected):
         raise Unauthorized("The signature is wrong. Check SHOPPLUG_WEBHOOK_SECRET.")
     try:
         said = platform.translate(headers, _payload(body), shop.clock())
@@ -48,16 +56,25 @@ def _receive(platform: ModuleType, body: bytes) -> Response:
         # The platform itself sent this, so the merchant should hear of it.
         current_site().hooks.failed("webhook", error)
         raise
-    if isinstance(said, PrivacyRequest):
-        privacy_requests.answer(shop, said)
-    else:
-        # With the body, since WooCommerce gives different deliveries one id.
-        names = [
-            headers.get(name, "") for name in (platform.TOPIC, platform.DELIVERY_ID)
-        ]
+    if isinstance(said, shopify.PrivacyRequest):
+        _honour(shop, said)
+    elif said:
+        # With the body, since WooCommerce gives different webhooks one id.
+        names = [headers.get(name, "") for name in (platform.TOPIC, platform.ID)]
         digest = hashlib.sha256(orjson.dumps(names) + body).hexdigest()[:32]
-        said.store(shop, f"webhook:{digest}" if all(names) else None)
+        shop.record(said, receipt=f"webhook:{digest}" if all(names) else None)
     return _taken()
+
+
+def _honour(shop: Shop, request: shopify.PrivacyRequest) -> None:
+    """Raises StoreError unless it is done, so that the platform asks again."""
+    if request.action == "export":
+        path = privacy.save_export(shop, request.email)
+        log.warning("A customer asked for their data. Send them %s.", path)
+    elif request.action == "erase":
+        privacy.erase_personal_data(shop, email=request.email)
+    else:
+        privacy.prune(shop, shop.clock() + 1, keep=0)
 
 
 def _payload(body: bytes) -> dict[str, object]:

@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
+from shops import note, ordered, spool
 
 from shopplug import Product, Shop, doctor, jobs
 from shopplug.cli import main
 from shopplug.flask import create_app
 from shopplug.hooks import Hooks
-from shopplug.reminders.privacy import exports_folder
-from shopplug.store import notes, orders
+from shopplug.privacy.export import exports_folder
 
 
 def ills(shop):
@@ -29,8 +29,7 @@ def well(kitchen, monkeypatch):
     hooks.on_order("ann", 1, ["mug"])
     for n in range(5):
         hooks.on_order("ann", f"more-{n}", ["mug"])
-    with kitchen.store.write() as db:
-        notes.put(db, "tick", {}, kitchen.clock())
+    note(kitchen, "tick", {}, kitchen.clock())
     return kitchen
 
 
@@ -93,9 +92,7 @@ def test_a_dropped_view_is_a_warning_and_a_dropped_order_a_fault(well):
 
 
 def test_an_order_stuck_in_the_spool_is_a_fault(well, monkeypatch):
-    well.store.spool.put(
-        orders.record, {"id": "9", "at": 1, "lines": []}, durable=False
-    )
+    spool(well, ordered("9", 1))
     assert ills(well)["spool"].level == "warning"
     later = time.time() + 600
     monkeypatch.setattr(time, "time", lambda: later)
@@ -134,8 +131,7 @@ def test_a_shop_with_its_own_mailer_needs_no_smtp_url(mailing, monkeypatch):
 
 
 def test_an_incomplete_sync_and_a_waiting_data_request_are_mentioned(well):
-    with well.store.write() as db:
-        notes.put(db, "sync", {"faults": ["Page 3 timed out."]}, well.clock())
+    note(well, "sync", {"faults": ["Page 3 timed out."]}, well.clock())
     exports_folder(well).mkdir(exist_ok=True)
     (exports_folder(well) / "request.json").write_text("{}")
     assert "Page 3 timed out." in ills(well)["sync"].message

@@ -5,11 +5,11 @@ import time
 
 from admin.merchant import PAGES, Merchant, finished, password, words  # noqa: F401
 from evaluation.visits import Shopper
+from shops import note
 
 from shopplug import Product, Shop
 from shopplug.evaluation import saved
 from shopplug.hooks import Hooks
-from shopplug.store import notes
 from shopplug.store.leases import lease
 from shopplug.web.admin import tasks
 
@@ -19,8 +19,7 @@ HOSTILE = '<script>alert("x")</script>'
 def test_every_page_of_a_new_shop_works_and_owns_up_to_simulated_traffic(shop):
     merchant = Merchant(shop).logs_in()
     assert not any("simulated" in merchant.reads(page) for page in PAGES)
-    with shop.store.write() as db:
-        notes.put(db, "simulated", True, 0)
+    note(shop, "simulated", True, 0)
     assert all(
         "is simulated" in merchant.reads(page) for page in (*PAGES, "/report.csv")
     )
@@ -148,8 +147,7 @@ def test_the_latest_backtest_is_drawn(shop):
         "summary": "Ahead.",
         "tasks": [{"task": "Next", "cases": 9, "methods": methods}],
     }
-    with shop.store.write() as db:
-        notes.put(db, "backtest", found, 0)
+    note(shop, "backtest", found, 0)
     assert "Automatic blend 40.0%" in Merchant(shop).logs_in().reads("/backtest")
 
 
@@ -172,8 +170,7 @@ def test_an_upload_is_imported_trained_on_and_deleted(shop, tmp_path, monkeypatc
 
 
 def test_a_task_cut_off_by_a_restart_says_so(shop):
-    with shop.store.write() as db:
-        notes.put(db, tasks.WORK, ["Training", "running", ""], 0)
+    note(shop, tasks.WORK, ["Training", "running", ""], 0)
     assert "The server restarted" in Merchant(shop).logs_in().reads("/data")
 
 

@@ -9,8 +9,9 @@ from shopplug.cli import main
 from shopplug.errors import InputError
 from shopplug.evaluation.backtest import backtest
 from shopplug.history import Event
+from shopplug.records import EventsImported
 from shopplug.rules import Rule
-from shopplug.store import events, notes
+from shopplug.store import notes
 
 START, HOUR = 1_600_000_000, 3600
 
@@ -43,8 +44,7 @@ def sell(shop, baskets, *, viewed=False, gap=3 * HOUR):
         for type in ("view", "add")
     ]
     if viewed:
-        with shop.store.write() as db:
-            events.add_imported(db, steps)
+        shop.record(EventsImported(at=0, events=steps))
 
 
 def partners(count):

@@ -5,6 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 from evaluation.visits import Shopper, run_experiment, visitors_in
+from shops import note
 
 from shopplug import Line, Order, Product
 from shopplug.cli import main
@@ -12,8 +13,8 @@ from shopplug.evaluation import saved
 from shopplug.evaluation.report import build_report
 from shopplug.evaluation.spreadsheet import as_csv
 from shopplug.hooks import Hooks
-from shopplug.reminders import prune, remind
-from shopplug.store import notes
+from shopplug.privacy import prune
+from shopplug.reminders import remind
 
 DAY = 86400
 
@@ -234,8 +235,7 @@ def test_an_experiment_is_run_and_read_from_the_command_line(shop):
 
 def test_every_form_of_the_report_says_when_traffic_is_simulated(shop):
     assert "simulated" not in run(shop, "report").output
-    with shop.store.write() as db:
-        notes.put(db, "simulated", True, 0)
+    note(shop, "simulated", True, 0)
     assert "is simulated" in run(shop, "report").output
     assert "is simulated" in run(shop, "report", "--csv").output
     assert json.loads(run(shop, "report", "--json").output)["simulated"]

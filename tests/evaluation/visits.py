@@ -2,8 +2,11 @@
 
 from itertools import count
 
-from shopplug import Line, Order
-from shopplug.store import events, orders, panels
+from shops import ordered
+
+from shopplug import Line
+from shopplug.records import Added, Batch, Browser, Clicked, Shown, Viewed
+from shopplug.store import writes
 
 _order_ids = count()
 
@@ -15,10 +18,11 @@ class Shopper:
         self.shop, self.visitor = shop, visitor
         self.at = shop.clock() - 3600 if at is None else at
 
-    def _write(self, write, **arguments):
+    def _write(self, kind, **fields):
         self.at += 1
+        record = kind(at=self.at, visitor=self.visitor, **fields)
         with self.shop.store.write() as db:
-            write(db, at=self.at, visitor=self.visitor, **arguments)
+            writes.apply(db, Batch([record]), now=self.at)
         return self
 
     def waits(self, seconds):
@@ -26,27 +30,26 @@ class Shopper:
         return self
 
     def views(self, product, origin="server"):
-        return self._write(
-            events.record, type="view", product_id=product, origin=origin
-        )
+        browser = Browser() if origin == "browser" else None
+        return self._write(Viewed, product_id=product, browser=browser)
 
     def adds(self, product):
-        return self._write(events.record, type="add", product_id=product)
+        return self._write(Added, line=Line(product))
 
     def sees(self, placement="product", **cards):
         cards = list(cards.items())
-        return self._write(panels.record_impression, placement=placement, cards=cards)
+        return self._write(Shown, placement=placement, cards=cards)
 
     def clicks(self, product, placement="product"):
         click = {"placement": placement, "product_id": product, "source": "similar"}
-        return self._write(panels.record_click, **click)
+        return self._write(Clicked, **click)
 
     def buys(self, total=None, currency="EUR", cancelled=False, **prices):
         lines = [Line(product, price=price) for product, price in prices.items()]
-        order = Order(f"o{next(_order_ids)}", lines, 0, None, total, currency)
-        fields = {**orders.packed(order), "cancelled": cancelled}
-        del fields["at"], fields["visitor"]
-        return self._write(orders.record, **fields)
+        details = {"total": total, "currency": currency, "cancelled": cancelled}
+        return self._write(
+            ordered, number=f"o{next(_order_ids)}", lines=lines, **details
+        )
 
 
 def visitors_in(experiment, arm):

@@ -7,10 +7,11 @@ from contextlib import closing
 
 import pytest
 from faults.workers import command, killed_at, query
-from shops import ids
+from shops import ids, ordered, spool
 
-from shopplug import Shop
-from shopplug.store import activity, events, orders, schema
+from shopplug import Line, Shop
+from shopplug.records import Added, Viewed
+from shopplug.store import schema
 
 CONTENTS = [
     "select id, family, withdrawn, placeholder, fields from entries",
@@ -84,7 +85,10 @@ def test_a_killed_migration_is_completed_by_the_next_start(kills, tmp_path, appl
             db = schema.Database(conn)
             schema.migrations.apply(db, stop_before=sorted(schema._SCRIPTS)[applied])
             with conn:
-                orders.record(db, id="1", at=1, lines=[["mug", 1, None, None]])
+                conn.execute(
+                    "insert into orders values (1, 1, 1, 0, ?, ?, ?, ?, '', '[]')",
+                    [None] * 4,
+                )
     runs = kills(path, ["settings", "LOCALE=de"], 10)
     whole = contents(next(runs))
     assert len(whole[4]) == applied
@@ -96,12 +100,11 @@ def test_a_killed_migration_is_completed_by_the_next_start(kills, tmp_path, appl
 
 def test_a_kill_while_the_spool_is_taken_in_loses_and_doubles_nothing(kills, path):
     shop = Shop(path)
-    put, at = shop.store.spool.put, shop.clock()
     for n in range(6):
-        seen = {"at": at + n, "visitor": f"v{n % 2}"}
-        put(activity.add, seen | {"line": ["mug", 1, None, None]}, durable=False)
-        put(events.record, seen | {"type": "view", "product_id": "mug"}, durable=False)
-    put(orders.record, seen | {"id": "1", "lines": []}, durable=False)
+        seen = {"at": shop.clock() - 9 + n, "visitor": f"v{n % 2}"}
+        spool(shop, Added(line=Line("mug"), **seen))
+        spool(shop, Viewed(product_id="mug", **seen))
+    spool(shop, ordered("1", **seen))
     runs = kills(path, ["backup", path.parent.parent / "copy.db"], 8, last=14)
     whole = contents(next(runs))
     assert ("v0", '[["mug",3,null,null]]', None) in whole[5]

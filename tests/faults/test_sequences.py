@@ -3,6 +3,7 @@
 import sqlite3
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from faults.workers import query
@@ -18,7 +19,7 @@ from shops import ids
 
 from shopplug import Line, Shop
 from shopplug.hooks import Hooks
-from shopplug.store import addresses, baskets, drainer
+from shopplug.store import addresses, baskets, queue, spool
 
 VISITORS = ["ann", "bob"]
 visitors = st.sampled_from(VISITORS)
@@ -29,7 +30,7 @@ workers = st.sampled_from([0, 1])
 class Shoppers(RuleBasedStateMachine):
     def __init__(self, source, clock):
         super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
+        self.folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.path, self.clock = Path(self.folder.name, "shop.db"), clock
         source.backup(self.path)
         self.workers = [Hooks(Shop(self.path, clock=clock)) for _ in range(2)]
@@ -120,19 +121,27 @@ class Shoppers(RuleBasedStateMachine):
     @rule(twice=st.booleans())
     def take_the_spool_in(self, twice):
         store = self.workers[0].shop.store
-        files = {path: path.read_bytes() for path in store.spool.folder.rglob("*.json")}
+        files = {}
+        for queue_ in (store.spool.ordered, store.spool.traffic):
+            for path in queue_.waiting():
+                with suppress(FileNotFoundError):
+                    files[path] = path.read_bytes()
         store.spool.drain()
         if twice:
             # As after a kill between the commit and the removal of the files.
             for path, content in files.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
+                with suppress(FileNotFoundError):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.with_suffix(".copy").write_bytes(content)
+                    path.with_suffix(".copy").rename(path)
             store.spool.drain()
         self.compare(store.db)
 
     def compare(self, db):
         for visitor, basket in self.baskets.items():
-            assert {line[0]: line[1] for line in baskets.lines(db, visitor)} == basket
+            assert {
+                x.product_id: x.quantity for x in baskets.lines(db, visitor)
+            } == basket
         stored = query(self.path, "select id, visitor from orders where live")
         assert dict(stored) == {id: order[0] for id, order in self.orders.items()}
         willing = {key for (key,) in query(self.path, _WILLING)}
@@ -161,10 +170,10 @@ _VIEWS = "select count(*) from events where type = 'view'"
 def test_baskets_orders_and_consent_end_as_if_nothing_had_gone_wrong(
     kitchen, clock, monkeypatch
 ):
-    # The sequence alone decides when the spool is taken in, and what is tried first.
-    monkeypatch.setattr(drainer.Drainer, "wake", lambda self: None)
-    monkeypatch.setattr(drainer, "_REST", 0)
-    monkeypatch.setattr("shopplug.store._HOOK_PATIENCE", 0)
+    # Each worker's drainer races the sequence, and no hook skips the lock.
+    monkeypatch.setattr(queue.Drainer, "PAUSE", 0.002)
+    monkeypatch.setattr(spool, "_REST", 0)
+    monkeypatch.setattr(spool, "_HOOK_PATIENCE", 0)
     run_state_machine_as_test(
         lambda: Shoppers(kitchen, clock),
         settings=settings(

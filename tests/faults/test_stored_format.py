@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 from faults.workers import query
-from shops import ids
+from shops import ids, ordered
 
 from shopplug import Line, Shop
 from shopplug.reminders import export_personal_data
-from shopplug.store import addresses, baskets, notes, reminders, schema
+from shopplug.store import addresses, baskets, notes, reminders
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 BLUE = Line("mug", 2, "mug-blue", "9.50", {"engraving": "Zoë"})
@@ -36,8 +36,6 @@ def test_it_comes_to_the_schema_of_a_new_shop(old, shop):
 
 def test_the_newest_fixture_has_a_row_in_every_table(tmp_path):
     path = shutil.copy(max(FIXTURES.glob("store-*")) / "shop.db", tmp_path)
-    applied = query(path, "select name from _sqlite_migrations")
-    assert {name for (name,) in applied} == schema._SCRIPTS.keys()
     for (table,) in query(path, TABLES):
         assert query(path, f"select * from {table}"), table
 
@@ -56,12 +54,12 @@ def test_the_catalogue_and_what_the_merchant_set_are_whole(old):
 
 def test_shoppers_keep_their_baskets_orders_and_answers(old):
     db = old.store.db
-    assert [Line(*line) for line in baskets.lines(db, "ann")] == [BLUE]
-    assert [Line(*line) for line in baskets.lines(db, "eve")] == [Line("pot"), BLUE]
-    assert baskets.lines(db, None, "basket-gus") == [Line("jug").packed()]
+    assert baskets.lines(db, "ann") == [BLUE]
+    assert baskets.lines(db, "eve") == [Line("pot"), BLUE]
+    assert baskets.lines(db, None, "basket-gus") == [Line("jug")]
     assert baskets.lines(db, "bob") == []
     answers = {
-        name: reminders.recipient(db, addresses.address_key(db, f"{name}@example.com"))
+        name: addresses.recipient(db, addresses.address_key(db, f"{name}@example.com"))
         for name in ("ann", "bob", "cat", "dan", "eve", "gus", "hal")
     }
     assert {name: one[1:] for name, one in answers.items()} == {
@@ -79,13 +77,12 @@ def test_shoppers_keep_their_baskets_orders_and_answers(old):
 
 def test_traffic_and_bookkeeping_are_whole(old):
     db = old.store.db
-    assert old.store.spool.is_empty()
-    assert not old.store.spool.waiting(".failed")
+    assert not old.store.spool.ordered.folder.exists()
     views = query(old.path, "select product_id from events where type = 'view'")
     assert sorted(views) == [("cup",), ("mug",), ("pot",), ("pot",)]
     assert query(old.path, "select visitor from impressions") == [("ann",), ("eve",)]
     assert len(export_personal_data(old, visitor="ann")["clicks"]) == 2
     assert notes.get(db, "example").value == {"sent": 2}
     assert [one[:2] for one in notes.failures(db, 0)] == [("on_basket", 2)]
-    with old.store.write() as db:
-        assert not any(notes.first_time(db, f"delivery-{n}", 0) for n in (1, 2))
+    for n in (1, 2):
+        assert not old.record(ordered("again", old.clock()), receipt=f"delivery-{n}")

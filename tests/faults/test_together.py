@@ -1,5 +1,7 @@
 """Workers, threads and backups that share one shop."""
 
+import multiprocessing
+import os
 import socket
 import subprocess
 import sys
@@ -50,7 +52,7 @@ def test_workers_forked_from_a_preloaded_shop_keep_every_write(path):
             cwd=path.parent,
             pass_fds=[fd],
             # gunicorn keeps a control socket in its user's home.
-            env={"HOME": str(path.parent)},
+            env=os.environ | {"HOME": str(path.parent)},
         )
 
     def buy(number):
@@ -129,6 +131,28 @@ def test_threads_share_a_shop_while_its_catalogue_and_model_change(kitchen, capl
     assert not [record for record in caplog.records if record.levelname != "INFO"]
     kitchen.store.spool.drain()
     assert query(kitchen.path, "select count(*) from events") == [(len(served),)]
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_children_forked_while_threads_serve_neither_hang_nor_lose_orders(kitchen):
+    hooks, fork = Hooks(kitchen), multiprocessing.get_context("fork")
+
+    def serve(number):
+        kitchen.upsert_products([Product("towel", price=number)])
+        for n in range(1, 9):
+            str(hooks.on_product_page(f"v{number}", "mug", n))
+
+    def buy(number):
+        assert str(hooks.on_product_page("child", "pot")).count("<li ") == 8
+        assert hooks.on_order("child", number, ["pot"])
+
+    with meanwhile(serve, threads=3):
+        for number in range(30):
+            child = fork.Process(target=buy, args=[number], daemon=True)
+            child.start()
+            child.join(60)
+            assert child.exitcode == 0
+    assert sum(order.visitor == "child" for order in kitchen.orders()) == 30
 
 
 def test_a_backup_while_serving_has_every_order_acknowledged_before_it(path, tmp_path):

@@ -9,11 +9,13 @@ import pytest
 from faults.workers import command, eventually, hook, lose_patience, open_shop, query
 from mailing import leave
 from serving import ids, write_lock
+from shops import ordered, spool
 
 from shopplug import Shop
 from shopplug.hooks import Hooks
-from shopplug.store import orders
-from shopplug.store.drainer import Drainer
+from shopplug.records import BasketChanged
+from shopplug.store import baskets
+from shopplug.store.queue import Drainer
 
 LIVE_ORDERS = "select id from orders where live"
 
@@ -70,7 +72,7 @@ def test_orders_and_opt_outs_are_taken_in_without_anyones_help(path, workers, he
 
 
 def test_only_the_first_hook_tries_the_lock(kitchen, monkeypatch, no_drainer):
-    monkeypatch.setattr("shopplug.store.drainer._REST", 1e6)
+    monkeypatch.setattr("shopplug.store.spool._REST", 1e6)
     hooks, statements = Hooks(kitchen), []
     kitchen.store.db.conn.set_trace_callback(statements.append)
     with write_lock(kitchen):
@@ -98,7 +100,9 @@ def test_another_worker_does_not_overtake_the_spool(kitchen, clock, no_drainer):
     other.on_basket("bob", ["tea"])
     other.on_basket_remove("ann", "pot")
     kitchen.store.spool.drain()
-    assert [line.product_id for line in other._lines("ann")] == ["mug"]
+    assert [line.product_id for line in baskets.lines(kitchen.store.db, "ann")] == [
+        "mug"
+    ]
 
 
 @pytest.mark.parametrize("consent", [True, False])
@@ -107,26 +111,25 @@ def test_a_late_answer_never_leaves_a_yes_that_was_not_given(kitchen, clock, con
     early, late = {"email": "ann@example.com", "consent": True}, {"consent": False}
     if consent:
         early, late = {"consent": True}, {"email": "other@example.com"}
-    hooks = Hooks(kitchen)
-    hooks.answer("checkout", {"visitor": "ann", **late})
-    hooks.answer("checkout", {"visitor": "ann", "age": 5, **early})
+    kitchen.record(BasketChanged(at=clock(), visitor="ann", **late))
+    kitchen.record(BasketChanged(at=clock() - 5, visitor="ann", **early))
     assert not query(kitchen.path, "select * from addresses where consent")
 
 
 def test_a_bad_file_in_the_spool_holds_up_no_other(kitchen, no_drainer):
-    spool, order = kitchen.store.spool, {"at": kitchen.clock(), "lines": []}
-    spool.put(orders.record, order | {"id": None}, durable=False)
-    spool.put(orders.record, order | {"id": "1", "lines": [[]]}, durable=False)
-    (spool.folder / "3.orders.record.json").write_bytes(b"\0" * 40)
-    spool.put(orders.record, order | {"id": "2"}, durable=False)
-    spool.drain()
+    queue = kitchen.store.spool.ordered
+    spool(kitchen, ordered("2", kitchen.clock()))
+    (queue.folder / "1-a.OrdersSaved.json").write_text('{"records": [], "version": 3}')
+    (queue.folder / "1-b.orders.record.json").write_text('{"id": null}')
+    (queue.folder / "1-c.OrdersSaved.json").write_bytes(b"\0" * 40)
+    kitchen.store.spool.drain()
     assert query(kitchen.path, LIVE_ORDERS) == [("2",)]
-    assert len(spool.waiting(".failed")) == 3
+    assert len(queue.waiting(".failed")) == 3
 
 
 def test_a_spool_that_cannot_be_written_does_not_stop_an_order(kitchen):
     hooks = Hooks(kitchen)
-    kitchen.store.spool.folder.write_text("in the way")
+    kitchen.store.spool.ordered.folder.write_text("in the way")
     with write_lock(kitchen):
         str(hooks.on_product_page("ann", "mug"))
     assert hooks.on_order("ann", "1", ["mug"])
@@ -136,8 +139,7 @@ def test_a_spool_that_cannot_be_written_does_not_stop_an_order(kitchen):
 def fork_a_worker_that_only_starts(path):
     shop = Shop(path)
     # The parent is out of the way, as gunicorn's master is after --preload.
-    order = {"id": "1", "at": shop.clock(), "lines": []}
-    shop.store.spool.put(orders.record, order, durable=True)
+    spool(shop, ordered("1", shop.clock()))
     if (child := os.fork()) == 0:
         for thread in threading.enumerate()[1:]:
             thread.join()

@@ -133,7 +133,7 @@ def test_damage_deep_in_the_shops_file_is_named_and_no_order_is_lost(path, table
     shop = Shop(path)
     str(Hooks(shop).on_product_page("ann", "mug"))
     assert Hooks(shop).on_order("ann", "1", ["mug"])
-    kept = [name for name in shop.store.spool.waiting() if ".orders." in name]
+    kept = shop.store.spool.ordered.waiting(".OrdersSaved.json")
     assert kept or query(path, "select id from orders where live") == [("1",)]
 
 

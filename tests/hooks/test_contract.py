@@ -25,7 +25,7 @@ def hooks(request, kitchen, app, tmp_path):  # noqa: F811
 
 
 def basket(shop, visitor):
-    return [Line(*line) for line in baskets.lines(shop.store.db, visitor)]
+    return baskets.lines(shop.store.db, visitor)
 
 
 def test_a_product_page_records_the_view_and_gives_the_shops_panel(hooks, kitchen):

@@ -23,7 +23,7 @@ def port(app):
 
 @pytest.fixture
 def no_courier(monkeypatch):
-    monkeypatch.setattr(Outbox, "deliver_soon", lambda self: None)
+    monkeypatch.setattr(Outbox, "look", lambda self: None)
 
 
 def remote(port, tmp_path, secret=SECRET, timeout=20):
@@ -37,7 +37,7 @@ def test_with_nowhere_to_write_panels_stay_full_and_an_order_says_so(
     def refuse(*args, **named):
         raise StoreError("The disk is full.")
 
-    monkeypatch.setattr(kitchen.store, "soon", refuse)
+    monkeypatch.setattr(kitchen.store, "record", refuse)
     hooks = Hooks(kitchen)
     assert str(hooks.on_product_page("ann", "mug")).count("<li ") == 8
     assert hooks.on_order("ann", "1", ["mug"]) is False
@@ -57,7 +57,7 @@ def test_an_order_outlives_a_restart_and_arrives_by_itself(
     kitchen, app, port, tmp_path
 ):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Outbox, "deliver_soon", lambda self: None)
+        patch.setattr(Outbox, "look", lambda self: None)
         assert remote(port, tmp_path).on_order("ann", "1", ["mug"])
     with live(app, port):
         remote(port, tmp_path)

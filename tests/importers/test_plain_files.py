@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shopplug import Product, Shop
+from shopplug.batches import in_families
 from shopplug.errors import FileError
 from shopplug.importers import read_file
-from shopplug.store import entries
 
 EVENTS = """
 timestamp,session_id,type,product_id,order_id,quantity,price
@@ -60,7 +60,7 @@ def test_rows_that_share_an_id_but_not_a_sku_are_variants(shop, write):
 
 def test_a_huge_family_is_saved_in_one_batch_with_its_parent_first():
     family = [Product(f"v{n}", parent="tee") for n in range(3000)] + [Product("tee")]
-    (batch,) = entries.in_families(family)
+    (batch,) = in_families(family)
     assert batch[0].id == "tee"
 
 

@@ -197,7 +197,7 @@ def test_an_order_counts_once_and_ends_the_reminders(platform, left, shop, email
     assert not reminded(shop)
 
 
-def test_a_cancellation_is_final(platform, left, shop):
+def test_no_replay_undoes_a_cancellation(platform, left, shop):
     platform.buy()
     platform.cancel()
     assert rows(shop, "select cancelled from orders") == [(1,)]

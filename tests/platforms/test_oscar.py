@@ -25,7 +25,7 @@ def cards(html):
 
 def held(shop, shopper):
     lines = baskets.lines(shop.store.db, None, str(shopper.basket.pk))
-    return [(shop.product(line[0]).name, line[1]) for line in lines]
+    return [(shop.product(line.product_id).name, line.quantity) for line in lines]
 
 
 @pytest.fixture

@@ -13,9 +13,10 @@ from werkzeug.serving import make_server
 
 from shopplug import Product, Shop, ShopPlugError
 from shopplug.cli import main
-from shopplug.hooks.sync import fetching, sync
-from shopplug.hooks.sync import shopify as shopify_source
-from shopplug.hooks.sync import woocommerce as woo_source
+from shopplug.hooks import fetching
+from shopplug.hooks.shopify import source as shopify_source
+from shopplug.hooks.sync import sync
+from shopplug.hooks.woocommerce import source as woo_source
 from shopplug.store import notes
 
 CODES = ["mug", "tea", "pot", "cup", "jug"]
@@ -29,7 +30,7 @@ def waits(monkeypatch):
     class Time:
         sleep, monotonic, time = waits.append, time.monotonic, time.time
 
-    monkeypatch.setattr(fetching, "time", Time)
+    monkeypatch.setattr("urllib3.util.retry.time", Time)
     monkeypatch.setattr(shopify_source, "PAGE", 2)
     monkeypatch.setattr(woo_source, "PAGE", 2)
     monkeypatch.setenv("SHOPPLUG_WOOCOMMERCE_KEY", "ck_test")
@@ -82,7 +83,7 @@ def test_throttling_and_passing_errors_are_waited_out(store, shop, waits):
         4: Response(status=503, headers={"Retry-After": formatdate(0)}),
     }
     assert sync(shop).products == 5
-    assert waits == [2.5, 2.0, 0.0]
+    assert waits == [2.5, 2.0, 4.0]
 
 
 @pytest.mark.parametrize(

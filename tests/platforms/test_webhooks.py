@@ -23,8 +23,8 @@ from stores import (
 
 from shopplug import Shop
 from shopplug.flask.app import create_app
-from shopplug.hooks import shopify as adapter
-from shopplug.reminders.privacy import exports_folder
+from shopplug.hooks.shopify import webhooks as adapter
+from shopplug.privacy.export import exports_folder
 from shopplug.web import webhooks
 
 ANN = "ann@example.com"
@@ -96,12 +96,12 @@ def test_an_oversized_body_gets_413(shopify, monkeypatch):
 
 
 def test_what_can_be_neither_stored_nor_spooled_gets_503(shopify, shop):
-    shop.store.spool.folder.write_text("in the way")
+    shop.store.spool.ordered.folder.write_text("in the way")
     order = shopify_order(["mug"], ANN)
     with closing(sqlite3.connect(shop.path)) as other:
         other.execute("begin immediate")
         assert shopify("orders/create", order, id="same") == 503
-    shop.store.spool.folder.unlink()
+    shop.store.spool.ordered.folder.unlink()
     assert shopify("orders/create", order, id="same") == 200
     assert rows(shop, "select id from orders") == [("1001",)]
 
@@ -117,7 +117,7 @@ def test_a_products_news_ends_the_same_in_any_order(tmp_path, deleted):
     for n, shuffled in enumerate(itertools.permutations(news)):
         shop = Shop(tmp_path / f"{n}.db")
         for topic, body in shuffled * 2:
-            adapter.translate({adapter.TOPIC: topic}, body, shop.clock()).store(shop)
+            shop.record(adapter.translate({adapter.TOPIC: topic}, body, shop.clock()))
         left = [(one.id, one.price) for one in shop.products() if one.available]
         assert left == ([] if deleted else [("blue-mug", Decimal(3))])
 

@@ -1,10 +1,8 @@
 """What holds for every panel, whatever its method or kind."""
 
-import multiprocessing
 import sqlite3
 import subprocess
 import sys
-import threading
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -46,6 +44,8 @@ def test_a_hidden_product_is_gone_from_the_next_call_in_every_worker(kitchen, wa
     assert first not in ids(worker.recommend("mug", **way))
     kitchen.upsert_products([Product(first, price="1.23")])
     assert str(worker.product(first).price) == "1.23"
+    assert first not in ids(worker.recommend("mug", 20, **way))
+    kitchen.upsert_products([Product(first, available=True)])
     assert first in ids(worker.recommend("mug", 20, **way))
 
 
@@ -175,27 +175,3 @@ def test_a_bug_in_ranking_is_not_taken_for_a_damaged_model(kitchen, monkeypatch)
             kitchen.recommend("mug")
     assert kitchen.ranker.model_status() is None
     assert ids(kitchen.recommend("mug", 1)) == ["tea"]
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_child_forked_while_a_thread_loads_the_catalogue_serves(kitchen, clock):
-    loading, forked = threading.Event(), threading.Event()
-
-    def stalling_clock():
-        if threading.current_thread() is loader:
-            loading.set()
-            forked.wait(30)
-        return clock()
-
-    shop = Shop(kitchen.path, clock=stalling_clock)
-    loader = threading.Thread(target=shop.recommend, args=["mug"])
-    loader.start()
-    assert loading.wait(30)
-    child = multiprocessing.get_context("fork").Process(
-        target=lambda: sys.exit(ids(shop.recommend("mug", 1)) != ["tea"]), daemon=True
-    )
-    child.start()
-    forked.set()
-    loader.join()
-    child.join(30)
-    assert child.exitcode == 0

@@ -9,11 +9,12 @@ from functools import partialmethod
 
 import pytest
 from mailing import leave
+from shops import ordered, spool
 
 from shopplug import Line, Shop
 from shopplug.errors import StoreError
 from shopplug.reminders import remind
-from shopplug.store import Store, orders
+from shopplug.store import Store
 
 
 def job(shop):
@@ -59,8 +60,7 @@ def test_a_kill_never_causes_a_second_email(teashop, inbox, thirty_are_due):
 
 
 def spool_order(shop, visitor):
-    order = {"id": "1", "at": shop.clock(), "lines": [], "visitor": visitor}
-    shop.store.spool.put(orders.record, order, durable=True)
+    spool(shop, ordered("1", shop.clock(), visitor=visitor))
 
 
 def test_an_order_spooled_during_the_run_stops_its_email(teashop, inbox, clock):
@@ -92,7 +92,7 @@ def test_nothing_is_sent_while_a_spooled_order_is_unreadable(teashop, inbox, clo
     leave(teashop)
     clock.advance(hours=2)
     spool_order(teashop, "ann")
-    next(teashop.store.spool.folder.iterdir()).write_text('{"id": "1", "vis')
+    next(teashop.store.spool.ordered.folder.iterdir()).write_text('{"id": "1", "vis')
     with pytest.raises(StoreError, match="may hold an order"):
         remind(teashop)
     assert inbox.to == []

@@ -24,7 +24,7 @@ def two_are_due(teashop, clock):
 
 
 def reasons(shop):
-    return [verdict.reason for verdict in survey(shop)]
+    return [decision.reason for decision in survey(shop)]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from mailing import leave
 from shopplug import Line, Product
 from shopplug.errors import StoreError
 from shopplug.flask import ShopPlug, create_app
-from shopplug.reminders import erase_personal_data, remind, resubscribe, survey
+from shopplug.privacy import resubscribe
+from shopplug.reminders import erase_personal_data, remind, survey
 from shopplug.store import reminders
 
 LINES = [Line("mug", 2), Line("apron", variant="apron-s", options={"initials": "A"})]
@@ -126,14 +127,14 @@ def test_one_click_unsubscribes_for_good(teashop, reopen, inbox, hooks, clock):
     assert remind(teashop).skipped == {"unsubscribed": 1}
     assert "ann@" not in "".join(teashop.store.db.conn.iterdump())
     assert resubscribe(teashop, "ann@example.com")
-    assert [verdict.reason for verdict in survey(teashop)] == ["no_consent"]
+    assert [decision.reason for decision in survey(teashop)] == ["no_consent"]
 
 
 def test_an_opt_out_that_cannot_be_kept_answers_5xx(teashop, inbox, hooks, monkeypatch):
     def full(*_, **__):
         raise StoreError("The disk is full.")
 
-    monkeypatch.setattr(teashop.store, "soon", full)
+    monkeypatch.setattr(teashop.store, "record", full)
     assert browser(teashop).post(inbox.link("unsubscribe")).status_code == 503
 
 

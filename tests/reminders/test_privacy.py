@@ -3,18 +3,20 @@ import json
 import pytest
 from click.testing import CliRunner
 from mailing import leave
+from shops import spool
 
 from shopplug import Line, Order
 from shopplug.cli import main
-from shopplug.reminders import (
+from shopplug.privacy import (
     erase_personal_data,
     export_personal_data,
     prune,
-    remind,
     unsubscribe,
 )
-from shopplug.reminders.privacy import exports_folder
-from shopplug.store import addresses, baskets, notes, orders, panels, reminders
+from shopplug.privacy.export import exports_folder
+from shopplug.records import BasketChanged, Clicked, Failed, Shown
+from shopplug.reminders import remind
+from shopplug.store import addresses, orders, reminders
 
 EMAIL = "annabel@example.com"
 
@@ -29,14 +31,13 @@ def lived_in(teashop, clock):
         )
         hooks.on_product_page(visitor, "mug")
         hooks.on_product_page(visitor, "tea")
-        with teashop.store.write() as db:
-            panels.record_impression(
-                db, visitor=visitor, cards=[["tea", "new"]], **seen
-            )
-            panels.record_click(
-                db, visitor=visitor, product_id="tea", source="new", **seen
-            )
-            notes.count_failure(db, kind=name[0], message=f"Bad {visitor}", at=clock())
+        teashop.record(
+            [
+                Shown(visitor=visitor, cards=[("tea", "new")], **seen),
+                Clicked(visitor=visitor, product_id="tea", source="new", **seen),
+                Failed(kind=name[0], message=f"Bad {visitor}", at=clock()),
+            ]
+        )
         clock.advance(hours=2)
         remind(teashop)
         hooks.on_order(visitor, name[0], [Line("mug")], 9, basket_id=f"{name}-1")
@@ -75,8 +76,8 @@ def test_an_export_has_everything_of_one_person_and_nothing_of_another(lived_in)
 
 def test_erasure_leaves_no_trace_in_any_file_but_keeps_the_history(lived_in, clock):
     late = {"at": clock(), "visitor": "annabel-laptop", "email": EMAIL, "consent": True}
-    lived_in.store.spool.put(baskets.save, late, durable=False)
-    (lived_in.store.spool.folder / "1-a.events.record.failed").write_text(EMAIL)
+    spool(lived_in, BasketChanged(**late))
+    (lived_in.store.spool.ordered.folder / "1-a.events.record.failed").write_text(EMAIL)
     exports = exports_folder(lived_in)
     exports.mkdir()
     (exports / f"{addresses.address_key(lived_in.store.db, EMAIL)}.json").write_text(
@@ -96,8 +97,9 @@ def test_a_late_copy_of_an_order_or_a_consent_does_not_undo_erasure(lived_in, cl
     erase_personal_data(lived_in, email=EMAIL)
     again = Order("a", [Line("mug")], clock(), "annabel-laptop", email=EMAIL)
     assert lived_in.add_orders([again]) == 0
-    with lived_in.store.write() as db:
-        baskets.save(db, at=clock() - 1, visitor=None, email=EMAIL, consent=True)
+    lived_in.record(
+        BasketChanged(at=clock() - 1, visitor=None, email=EMAIL, consent=True)
+    )
     assert "annabel" not in dump(lived_in)
 
 

@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from shopplug.store import Store
 from shopplug.store.leases import lease
-with lease(Store(Path(sys.argv[1])), "tick") as held:
+with lease(Store(Path(sys.argv[1]), float), "tick") as held:
     print(held, flush=True)
     sys.stdin.read()
 """
@@ -78,10 +78,12 @@ def test_one_tick_runs_at_a_time_and_a_kill_frees_the_lease(shop):
     assert not tick(shop).busy
 
 
-def test_it_prunes(kitchen, clock):
+def test_it_prunes_once_a_jump_of_the_clock_has_lasted(kitchen, clock):
     leave(kitchen, "-ann")
     tick(kitchen)
     clock.advance(days=181)
+    assert "prune" not in tick(kitchen).done
+    clock.advance(days=1)
     assert "prune" in tick(kitchen).done
     assert "-ann" not in "".join(kitchen.store.db.conn.iterdump())
 

@@ -11,7 +11,7 @@ from shopplug.store import reminders
 
 
 def reasons(shop):
-    return [verdict.reason for verdict in survey(shop)]
+    return [decision.reason for decision in survey(shop)]
 
 
 def outcomes(shop):

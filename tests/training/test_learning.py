@@ -10,6 +10,7 @@ from shops import browse, ids, sell, stock
 from shopplug import Line, Order, Product, Shop
 from shopplug.hooks import Hooks
 from shopplug.model.features import feature_names
+from shopplug.records import Browser, Viewed
 from shopplug.store import events
 from shopplug.training import data, facts, softmax, text
 
@@ -147,10 +148,8 @@ def test_one_visitor_cannot_push_a_product_into_panels(kitchen, clock):
 @pytest.mark.parametrize(("senders", "learnt"), [(1, False), (5, True)])
 def test_anonymous_steps_teach_once_for_each_sender(kitchen, clock, senders, learnt):
     for n in range(30):
-        kitchen.store.soon(
-            events.record, at=clock(), visitor=None, type="view", product_id="board",
-            origin="browser", previous="cup", sender=n % senders,
-        )  # fmt: skip
+        by = Browser(senders={"board": n % senders}, previous="cup")
+        kitchen.record(Viewed(at=clock(), product_id="board", browser=by))
     kitchen.train()
     assert ("board" in ids(kitchen.recommend("cup", 4))) == learnt
 

@@ -6,9 +6,10 @@ import re
 import pytest
 from serving import ANN, BOB, app, beacon, client, ids, rows  # noqa: F401
 
-from shopplug import Event
+from shopplug import Event, Line
 from shopplug.hooks import Hooks
-from shopplug.store import baskets, events
+from shopplug.records import EventsImported
+from shopplug.store import baskets
 from shopplug.web import beacon as endpoint
 
 # ruff: noqa: F811
@@ -131,7 +132,7 @@ def test_a_browser_keeps_its_own_basket(client, kitchen):
     changes = [{"type": "add", "product": "tea"}, {"type": "remove", "product": "pot"}]
     beacon(client, {"type": "basket", "lines": lines}, *changes, visitor=ANN)
     kept = baskets.lines(kitchen.store.db, ANN)
-    assert [line[:2] for line in kept] == [["mug", 2], ["tea", 1]]
+    assert kept == [Line("mug", 2), Line("tea")]
 
 
 def test_a_browser_cannot_reach_a_basket_that_the_shop_reported(client, kitchen, clock):
@@ -144,7 +145,7 @@ def test_a_browser_cannot_reach_a_basket_that_the_shop_reported(client, kitchen,
     beacon(client, theirs | {"basket_id": "basket-0000000017"}, visitor=BOB)
     beacon(client, theirs, visitor=ANN)
     for visitor in ("ann", ANN):
-        assert baskets.lines(kitchen.store.db, visitor)[0][0] == "mug"
+        assert baskets.lines(kitchen.store.db, visitor) == [Line("mug")]
 
 
 @pytest.mark.parametrize(
@@ -219,7 +220,12 @@ def test_a_flood_is_refused_while_others_are_served(client, kitchen, monkeypatch
 def test_a_file_imported_again_after_an_erasure_changes_nothing(shop):
     log = [Event(1.0, "ann", "view", "mug"), Event(1.0, "bob", "view", "mug")]
     with shop.store.write() as db:
-        events.add_imported(db, log)
+        shop.record(EventsImported(at=1, events=log))
         db.execute("update events set visitor = 'unlinked:1' where visitor = 'ann'")
-        assert events.add_imported(db, log) == 0
-        assert events.add_imported(db, [*log, Event(1.0, "cy", "view", "mug")]) == 1
+        assert shop.record(EventsImported(at=1, events=log)) == 0
+        assert (
+            shop.record(
+                EventsImported(at=1, events=[*log, Event(1.0, "cy", "view", "mug")])
+            )
+            == 1
+        )

@@ -35,7 +35,7 @@ def test_a_short_panel_causes_no_write_and_no_training(client, kitchen):
             len(shown(panel(client, f"product=mug&count=48&visitor={ANN}").text)) == 13
         )
     assert kitchen.store.db.conn.total_changes == before
-    assert not kitchen.store.spool.waiting()
+    assert not kitchen.store.spool.ordered
     assert kitchen.model_path.stat().st_mtime_ns == model.st_mtime_ns
 
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from serving import ids, rows
 from storefront import CARDS, PANEL, eventually, shown_in, site  # noqa: F401
 
-from shopplug import Product
+from shopplug import Line, Product
 from shopplug.flask import ShopPlug, create_app
 from shopplug.hooks import Hooks
 from shopplug.store import baskets
@@ -189,7 +189,7 @@ def test_a_data_layer_gives_consent_views_and_the_basket(site, page, kitchen):
     )
     eventually(page, lambda: rows(kitchen, "events", "type") == [("view",), ("add",)])
     [cookie] = page.context.cookies()
-    assert baskets.lines(kitchen.store.db, cookie["value"]) == [["mug", 2, None, None]]
+    assert baskets.lines(kitchen.store.db, cookie["value"]) == [Line("mug", 2)]
     assert rows(kitchen, "orders") == []
 
 

@@ -10,8 +10,8 @@ from shopplug.evaluation.backtest.bench import LSH_PRODUCTS, Bench
 from shopplug.evaluation.backtest.latest import Split
 from shopplug.evaluation.backtest.sections import Backtest, Section
 from shopplug.evaluation.report import is_simulated
+from shopplug.records import Noted
 from shopplug.shop import Shop
-from shopplug.store import notes
 
 __all__ = ["Backtest", "backtest", "save"]
 
@@ -111,6 +111,5 @@ def save(shop: Shop, result: Backtest) -> None:
         }
         for task in result.tasks
     ]
-    with shop.store.write() as db:
-        note = {"summary": result.summary, "tasks": tasks}
-        notes.put(db, "backtest", note, shop.clock())
+    note = {"summary": result.summary, "tasks": tasks}
+    shop.record(Noted(at=shop.clock(), name="backtest", value=note), wait=True)

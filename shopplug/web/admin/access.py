@@ -6,14 +6,10 @@ import secrets
 from flask import Response, request, url_for
 from werkzeug.exceptions import Forbidden, TooManyRequests
 
-from shopplug.settings import HOUR
-from shopplug.store import controls, logins
+from shopplug.store import controls
 from shopplug.web.limits import client_address
 from shopplug.web.site import Site
 
-LOGIN_LASTS = 12 * HOUR
-#: Wrong passwords allowed in each window: from one address, and from all together.
-WINDOW, TRIES, ALL_TRIES = 15 * 60, 5, 100
 _LOGIN, _BROWSER = "shopplug_login", "shopplug_browser"
 
 
@@ -27,7 +23,7 @@ class Access:
         self._browser = request.cookies.get(_BROWSER) or secrets.token_urlsafe(18)
         with shop.store.read() as db:
             self.key = controls.salt(db)
-            logged_in = logins.is_live(db, self._stored(self._login), shop.clock())
+        logged_in = shop.logins.is_live(self._stored(self._login))
         self.granted = bool(site.is_admin(request)) if site.is_admin else logged_in
 
     def _digest(self, *parts: str) -> str:
@@ -50,27 +46,23 @@ class Access:
             )
 
     def log_in(self, password: str, response: Response) -> bool:
-        shop, now = self._shop, self._shop.clock()
-        address = client_address(shop.settings.proxies)
+        logins, login = self._shop.logins, secrets.token_urlsafe(32)
+        address = client_address(self._shop.settings.proxies)
         client = int(self._digest("client", address)[:4], 16)
-        with shop.store.write() as db:
-            own, everyone = logins.attempts(db, client, now - WINDOW)
-            if own >= TRIES or everyone >= ALL_TRIES:
-                said = f"Too many wrong passwords. Try again in {WINDOW // 60} minutes."
-                raise TooManyRequests(said, retry_after=WINDOW)
-            if not hmac.compare_digest(
-                self._digest(password), self._digest(self._password)
-            ):
-                logins.add_attempt(db, client, now, now - WINDOW)
-                return False
-            login = secrets.token_urlsafe(32)
-            logins.start(db, self._stored(login), client, now, now + LOGIN_LASTS)
-        set_cookie(response, _LOGIN, login, LOGIN_LASTS)
-        return True
+        right = hmac.compare_digest(
+            self._digest(password), self._digest(self._password)
+        )
+        if not logins.attempt(client, self._stored(login) if right else None):
+            said = (
+                f"Too many wrong passwords. Try again in {logins.WINDOW // 60} minutes."
+            )
+            raise TooManyRequests(said, retry_after=logins.WINDOW)
+        if right:
+            set_cookie(response, _LOGIN, login, logins.LASTS)
+        return right
 
     def log_out(self, response: Response) -> None:
-        with self._shop.store.write() as db:
-            logins.end(db, self._stored(self._login))
+        self._shop.logins.end(self._stored(self._login))
         set_cookie(response, _LOGIN, "", 0)
 
     def remember_browser(self, response: Response) -> None:

@@ -6,7 +6,7 @@ from flask import Response
 from werkzeug.exceptions import NotFound
 
 from shopplug import reminders
-from shopplug.doctor.mail import LATEST_BASKETS, latest_verdicts
+from shopplug.doctor.mail import LATEST_BASKETS, latest_decisions
 from shopplug.evaluation import charts
 from shopplug.web.admin.figures import Figures
 from shopplug.web.admin.overview import reminder_chart
@@ -23,21 +23,21 @@ _EMAIL_POLICY = (
 
 @blueprint.get("/reminders", endpoint="reminders")
 def show() -> Response:
-    figures, verdicts = Figures(), latest_verdicts(current_shop())
-    counts = Counter(verdict.why for verdict in verdicts).most_common()
+    figures, decisions = Figures(), latest_decisions(current_shop())
+    counts = Counter(decision.why for decision in decisions).most_common()
     rows = [
         charts.Bar(why.capitalize(), count, marked=why == "due")
         for why, count in counts
     ]
-    addressed = [verdict for verdict in verdicts if verdict.email]
+    addressed = [decision for decision in decisions if decision.email]
     return figures.page(
         "reminders",
         chart=figures.report and reminder_chart(figures.report),
         missing=reminders.missing_settings(current_shop()),
         reasons=rows and charts.bars("Open baskets", rows, "{:,.0f}".format),
-        looked_at=len(verdicts),
-        capped=len(verdicts) == LATEST_BASKETS,
-        verdicts=sorted(addressed, key=lambda verdict: not verdict.due)[:_LISTED],
+        looked_at=len(decisions),
+        capped=len(decisions) == LATEST_BASKETS,
+        decisions=sorted(addressed, key=lambda decision: not decision.due)[:_LISTED],
     )
 
 

@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from shopplug.errors import InputError, StoreError
+from shopplug.records import Noted
 from shopplug.settings import HOUR
 from shopplug.shop import Shop
 from shopplug.store import notes
@@ -113,10 +114,8 @@ def _run(shop: Shop, commands: Sequence[Sequence[str]]) -> tuple[str, str]:
 
 
 def _note(shop: Shop, lane: str, title: str, state: str, output: str = "") -> None:
-    with shop.store.write() as db:
-        notes.put(
-            db, lane, [title, state, output[-_KEPT_OUTPUT:].strip()], shop.clock()
-        )
+    value = [title, state, output[-_KEPT_OUTPUT:].strip()]
+    shop.record(Noted(at=shop.clock(), name=lane, value=value), wait=True)
 
 
 def _noted(shop: Shop, lane: str) -> Task | None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import count
 
+from shopplug.hooks.fetching import Fetcher, SyncError
 from shopplug.hooks.source import Source
-from shopplug.hooks.sync.fetching import Fetcher, SyncError
 from shopplug.importers import shopify_json
 from shopplug.product import Product
 

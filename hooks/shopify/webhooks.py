@@ -5,58 +5,78 @@ Only the body is signed, so each topic checks that the body is one of its own.
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from shopplug.errors import InputError
-from shopplug.hooks.delivery import Basket, Consent, Delivery, PrivacyRequest
 from shopplug.importers import shopify_json
 from shopplug.importers.dates import iso_time
 from shopplug.importers.payloads import Payload, text, translation
+from shopplug.records import (
+    AnyRecord,
+    BasketChanged,
+    OrdersSaved,
+    ProductsSaved,
+    ProductsWithdrawn,
+)
 from shopplug.values import as_address, as_id
 
 SIGNATURE = "X-Shopify-Hmac-Sha256"
 TOPIC = "X-Shopify-Topic"
-DELIVERY_ID = "X-Shopify-Webhook-Id"
+ID = "X-Shopify-Webhook-Id"
 
 _REFUSED = ("unsubscribed", "redacted", "invalid")
 
 
-def translate(
-    headers: Mapping[str, str], payload: Payload, now: float
-) -> Delivery | PrivacyRequest:
+class PrivacyRequest(NamedTuple):
+    #: "export" or "erase" for one address, or "erase all".
+    action: str
+    email: str = ""
+
+
+#: None where the webhook holds nothing for shopplug.
+Said = AnyRecord | PrivacyRequest | None
+
+
+def translate(headers: Mapping[str, str], payload: Payload, now: float) -> Said:
     topic = headers.get(TOPIC, "")
     if topic not in _TOPICS:
-        return Delivery()
+        return None
     fits, read = _TOPICS[topic]
     if not fits(payload):
         raise InputError(f"The body is not that of a {topic} webhook.")
     said = translation(f"a {topic} webhook")(read)(payload, now)
-    is_test = headers.get("X-Shopify-Test") == "true"
-    if is_test and isinstance(said, Delivery) and said.product:
-        # "Send test" delivers an example T-shirt, which no shopper should be offered.
-        return replace(said, product=said.product.revised(hidden=True))
+    if headers.get("X-Shopify-Test") == "true" and isinstance(said, ProductsSaved):
+        # "Send test" sends an example T-shirt, which no shopper should be offered.
+        said.products = [one.revised(hidden=True) for one in said.products]
+    if topic == "orders/create" and isinstance(said, OrdersSaved):
+        # However late it comes, it is the first word on the order.
+        said.orders[0].updated_at = said.orders[0].updated_at or said.orders[0].at
     return said
 
 
-def _product(payload: Payload, now: float) -> Delivery:
-    return Delivery(product=shopify_json.product(payload), numbered=True)
+def _product(payload: Payload, now: float) -> Said:
+    return ProductsSaved(
+        at=now, products=[shopify_json.product(payload)], numbered=True
+    )
 
 
-def _deletion(payload: Payload, now: float) -> Delivery:
-    return Delivery(deleted=as_id(payload["id"]), numbered=True)
+def _deletion(payload: Payload, now: float) -> Said:
+    ids = [as_id(payload["id"])]
+    return ProductsWithdrawn(at=now, ids=ids, updated_at=now, numbered=True)
 
 
-def _order(payload: Payload, now: float) -> Delivery:
+def _order(payload: Payload, now: float) -> Said:
     order = shopify_json.order(payload)
-    return Delivery(order=replace(order, basket_id=_token(payload, "checkout_token")))
+    order = replace(order, basket_id=_token(payload, "checkout_token"))
+    return OrdersSaved(at=now, orders=[order], live=True)
 
 
-def _cart(payload: Payload, now: float) -> Delivery:
-    at = _time(payload.get("updated_at"), now)
-    lines = shopify_json.lines(payload)
-    return Delivery(basket=Basket(at, as_id(_token(payload, "token")), lines))
+def _cart(payload: Payload, now: float) -> Said:
+    at, token = _time(payload.get("updated_at"), now), as_id(_token(payload, "token"))
+    return BasketChanged(at=at, basket_id=token, lines=shopify_json.lines(payload))
 
 
-def _checkout(payload: Payload, now: float) -> Delivery:
+def _checkout(payload: Payload, now: float) -> Said:
     at, email = _time(payload.get("updated_at"), now), as_address(payload.get("email"))
     marketing = (payload.get("customer") or {}).get("email_marketing_consent") or {}
     consent = payload.get("buyer_accepts_marketing")
@@ -67,34 +87,34 @@ def _checkout(payload: Payload, now: float) -> Delivery:
             "pending",
         )
     done = payload.get("completed_at") or payload.get("closed_at")
-    basket = Basket(
-        at,
-        as_id(_token(payload, "token")),
+    currency = text(payload, "presentment_currency") or text(payload, "currency")
+    return BasketChanged(
+        at=at,
+        basket_id=as_id(_token(payload, "token")),
         # The order may come later, or not at all. Until then nothing is left to mail.
-        [] if done else shopify_json.lines(payload),
-        email,
-        consent if email else None,
-        text(payload, "customer_locale") or None,
-        text(payload, "presentment_currency") or text(payload, "currency") or None,
-        text(payload, "abandoned_checkout_url") or None,
+        lines=[] if done else shopify_json.lines(payload),
+        email=email,
+        consent=consent if email else None,
+        locale=text(payload, "customer_locale"),
+        currency=currency,
+        recovery_url=text(payload, "abandoned_checkout_url"),
     )
-    return Delivery(basket=basket)
 
 
-def _consent(payload: Payload, now: float) -> Delivery:
+def _consent(payload: Payload, now: float) -> Said:
     marketing = payload["email_marketing_consent"] or {}
     email, state = as_address(payload.get("email_address")), marketing.get("state")
     if not (email and state):
-        return Delivery()
+        return None
     at = _time(marketing.get("consent_updated_at"), now)
-    return Delivery(consent=Consent(at, email, state == "subscribed"))
+    return BasketChanged(at=at, email=email, consent=state == "subscribed")
 
 
-def _privacy(action: str) -> Callable[[Payload, float], Delivery | PrivacyRequest]:
-    def read(payload: Payload, now: float) -> Delivery | PrivacyRequest:
+def _privacy(action: str) -> Callable[[Payload, float], Said]:
+    def read(payload: Payload, now: float) -> Said:
         # shopplug knows shoppers by address alone, so without one it holds nothing.
         email = as_address(payload["customer"].get("email"))
-        return PrivacyRequest(action, email) if email else Delivery()
+        return PrivacyRequest(action, email) if email else None
 
     return read
 
@@ -126,9 +146,7 @@ _CHECKOUT = (_has("token", "line_items", without=("financial_status",)), _checko
 
 _TOPICS: dict[
     str,
-    tuple[
-        Callable[[Payload], bool], Callable[[Payload, float], Delivery | PrivacyRequest]
-    ],
+    tuple[Callable[[Payload], bool], Callable[[Payload, float], Said]],
 ] = {
     "products/create": _PRODUCT,
     "products/update": _PRODUCT,

@@ -9,8 +9,8 @@ from requests_oauthlib import OAuth1
 
 from shopplug.errors import SettingError
 from shopplug.history import Order
+from shopplug.hooks.fetching import Fetcher, Reply, SyncError
 from shopplug.hooks.source import Source
-from shopplug.hooks.sync.fetching import Fetcher, Reply, SyncError
 from shopplug.importers import woocommerce_json
 from shopplug.product import Product
 

@@ -6,17 +6,19 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from urllib.parse import urlsplit
 
-from shopplug import importers
+from shopplug.batches import in_batches, in_families
 from shopplug.errors import SettingError, ShopPlugError
+from shopplug.hooks.feed import Feed
+from shopplug.hooks.fetching import Fetcher, SyncError
+from shopplug.hooks.shopify.source import Shopify
 from shopplug.hooks.source import Source
-from shopplug.hooks.sync.feed import Feed
-from shopplug.hooks.sync.fetching import Fetcher, SyncError
-from shopplug.hooks.sync.shopify import Shopify
-from shopplug.hooks.sync.woocommerce import WooCommerce
+from shopplug.hooks.woocommerce.source import WooCommerce
+from shopplug.importers.matching import match_placeholders
 from shopplug.product import Product
+from shopplug.records import Noted, OrdersSaved, ProductsSaved
 from shopplug.settings import DAY, Settings
 from shopplug.shop import Shop
-from shopplug.store import deliveries, entries, notes
+from shopplug.store import catalogue, notes
 
 __all__ = ["Source", "SyncError", "SyncReport", "sync"]
 
@@ -57,20 +59,19 @@ def sync(
     with Fetcher(progress) as fetcher:
         source = source or _source(shop, fetcher)
         _products(shop, source, started, report, progress)
-        importers.settle(shop.store, shop.clock())
+        match_placeholders(shop.store)
         with shop.store.read() as db:
             last = notes.get(db, "sync")
-        same_store = last and last.value.get("host") == _host(shop)
-        for orders in source.orders(
-            last.at - _OVERLAP if last and same_store else None
-        ):
-            report.orders += shop.add_orders(orders)
+        usable = last and last.value.get("host") == _host(shop) and last.at <= started
+        for orders in source.orders(last.at - _OVERLAP if last and usable else None):
+            saved = (OrdersSaved(at=started, orders=x) for x in in_batches(orders, 50))
+            report.orders += shop.record(saved, wait=True)
             progress(f"Read {len(orders):,} orders")
         if not (last and shop.settings.currency):
             _adopt_settings(shop, source)
     report.faults = list(dict.fromkeys(source.faults))[:5]
-    with shop.store.write() as db:
-        notes.put(db, "sync", asdict(report) | {"host": _host(shop)}, started)
+    note = asdict(report) | {"host": _host(shop)}
+    shop.record(Noted(at=started, name="sync", value=note), wait=True)
     return report
 
 
@@ -113,12 +114,15 @@ def _source(shop: Shop, fetcher: Fetcher) -> Source:
 def _products(
     shop: Shop, source: Source, started: float, report: SyncReport, progress: Progress
 ) -> None:
-    save = partial(deliveries.save_listed, asked_at=started, numbered=source.numbered)
+    save = partial(
+        ProductsSaved, at=started, source="platform", numbered=source.numbered
+    )
 
     def absent() -> set[str]:
         listed, roots = list[Product](), set[str]()
         for page in source.products():
-            report.changed += shop.store.paced(save, entries.in_families(page))
+            saved = (save(products=some) for some in in_families(page))
+            report.changed += shop.record(saved, wait=True)
             roots.update(product.parent or product.id for product in page)
             # Only the ids are kept, so that memory does not grow with descriptions.
             listed += [
@@ -132,7 +136,7 @@ def _products(
             raise SyncError(f"The store listed no products, so none were hidden. {why}")
         report.products = len(roots)
         with shop.store.read() as db:
-            return set(entries.missing_from(db, listed))
+            return set(catalogue.missing_from(db, listed))
 
     # Pages shift when a product goes meanwhile, so only two listings prove an absence.
     if (missing := absent()) and not source.faults:

@@ -5,18 +5,22 @@ from collections.abc import Collection
 import orjson
 from sqlite_utils import Database
 
-from shopplug.product import Fields, fold
-from shopplug.store import controls
+from shopplug.product import Fields, borrow, fold
+from shopplug.store.catalogue import ALIAS, MATCHED, OWN, PLACEHOLDER, VARIANT
 from shopplug.store.sql import dumps
+from shopplug.store.writes.controls import bump
 
-# Who wins when two products claim one id. MATCHED is an order line's own word for it.
-OWN, VARIANT, ALIAS, MATCHED, PLACEHOLDER = range(5)
+
+def refold_all(db: Database, at: float) -> None:
+    """After a migration, since an earlier version may have folded otherwise."""
+    sql = "select distinct family from entries where id != family or withdrawn"
+    refold(db, [family for (family,) in db.conn.execute(sql)], at)
 
 
 def refold(db: Database, families: Collection[str], at: float) -> None:
     if not families:
         return
-    revision = controls.bump(db)
+    revision = bump(db)
     for family in sorted(families):
         rows = db.conn.execute(
             """select id, withdrawn, placeholder, fields from entries
@@ -46,7 +50,8 @@ def refold(db: Database, families: Collection[str], at: float) -> None:
                 continue
             else:
                 aliases = [one for one in aliases if one not in claimed]
-                fields |= {"available": False, "hidden": True, "aliases": aliases}
+                fields = borrow(fields, available=False, hidden=True, aliases=aliases)
+                fields["withdrawn"] = True
             rank = PLACEHOLDER if placeholder else ALIAS
             known.update((one, rank, entry_id) for one in aliases)
             if entry_id != family:

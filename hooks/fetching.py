@@ -2,20 +2,21 @@
 
 import time
 from collections.abc import Callable, Mapping
-from email.utils import parsedate_to_datetime
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import orjson
 import requests
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
 from shopplug.errors import ShopPlugError
 
 #: Seconds to connect, and to wait for each part of a reply.
 TIMEOUT = (10, 60)
-#: Seconds between tries, where the store does not say how long to wait.
-BACK_OFF = (1.0, 2.0, 4.0, 8.0)
+#: The longest wait that a store may ask for, in seconds.
 MAX_WAIT = 120
 MAX_BYTES = 500 * 2**20
 MAX_SECONDS = 600
@@ -45,6 +46,19 @@ class Reply(NamedTuple):
             ) from None
 
 
+class _Retry(Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        # Shopify writes fractions, which HTTP does not allow.
+        wait = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else 0
+        with suppress(InvalidHeader):
+            wait = super().parse_retry_after(retry_after)
+        if wait > MAX_WAIT:
+            raise SyncError(
+                f"The store asked for a wait of {wait:.0f} s. Try again later."
+            )
+        return wait
+
+
 class Fetcher(requests.Session):
     def __init__(self, progress: Callable[[str], None]) -> None:
         super().__init__()
@@ -55,29 +69,26 @@ class Fetcher(requests.Session):
         # Feed addresses often carry a key, which must stay out of messages and logs.
         parts = urlsplit(url)
         shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        for pause in (*BACK_OFF, None):
-            status, asked = None, None
+        # Mounted on the session, it would log that key and repeat an OAuth nonce.
+        retry = _Retry(4, backoff_factor=1)
+        while True:
+            status, answer = None, None
             try:
                 with self.get(url, params=params, timeout=TIMEOUT, stream=True) as got:
-                    if got.status_code == 200:
+                    if (status := got.status_code) == 200:
                         return Reply(shown, got.headers, _body(got, shown))
-                    status, asked = got.status_code, _retry_after(got.headers)
-                    trouble = f"{shown} answered {status}"
+                    trouble, answer = f"{shown} answered {status}", got.raw
             except requests.exceptions.SSLError:
                 raise SyncError(f"The certificate of {shown} is not valid.") from None
             except requests.RequestException as error:
                 trouble = f"{shown} could not be read ({type(error).__name__})"
-            if pause is None or (status and status not in _PASSING):
-                break
-            pause = pause if asked is None else asked
-            if pause > MAX_WAIT:
-                trouble += f" and asked for a wait of {pause:.0f} s"
-                break
-            self.progress(f"{trouble}. Trying again in {pause:g} s.")
-            time.sleep(pause)
-        lasting = status and status not in _PASSING
-        advice = "Check SYNC_URL." if lasting else "Try again later."
-        raise SyncError(f"{trouble}. {advice}", status)
+            if answer and status not in _PASSING:
+                raise SyncError(f"{trouble}. Check SYNC_URL.", status)
+            if not retry.total:
+                raise SyncError(f"{trouble}. Try again later.", status)
+            self.progress(f"{trouble}. Trying again.")
+            retry = retry.increment()
+            retry.sleep(answer)
 
 
 def _body(response: requests.Response, shown: str) -> bytes:
@@ -89,14 +100,3 @@ def _body(response: requests.Response, shown: str) -> bytes:
         if time.monotonic() > deadline:
             raise SyncError(f"{shown} took over {MAX_SECONDS} s to send one reply.")
     return bytes(body)
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds or a date. Shopify writes fractions, which urllib3's Retry refuses."""
-    text = headers.get("Retry-After", "")
-    try:
-        if text.replace(".", "", 1).isdecimal():
-            return float(text)
-        return max(0.0, parsedate_to_datetime(text).timestamp() - time.time())
-    except ValueError:
-        return None

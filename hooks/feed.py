@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from shopplug.hooks.fetching import Fetcher
 from shopplug.hooks.source import Source
-from shopplug.hooks.sync.fetching import Fetcher
 from shopplug.importers import read_bytes
 from shopplug.product import Product
 

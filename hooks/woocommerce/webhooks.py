@@ -8,15 +8,15 @@ import re
 from collections.abc import Mapping
 
 from shopplug.errors import InputError
-from shopplug.hooks.delivery import Delivery
 from shopplug.importers import woocommerce_json
 from shopplug.importers.payloads import Payload
+from shopplug.records import AnyRecord, OrdersSaved, ProductsSaved, ProductsWithdrawn
 from shopplug.values import as_id
 
 SIGNATURE = "X-WC-Webhook-Signature"
 TOPIC = "X-WC-Webhook-Topic"
 #: Shared by everything that one webhook sends within a second.
-DELIVERY_ID = "X-WC-Webhook-Delivery-ID"
+ID = "X-WC-Webhook-Delivery-ID"
 
 
 def is_ping(body: bytes) -> bool:
@@ -24,21 +24,28 @@ def is_ping(body: bytes) -> bool:
     return re.fullmatch(rb"webhook_id=\d{1,20}", body) is not None
 
 
-def translate(headers: Mapping[str, str], payload: Payload, now: float) -> Delivery:
+def translate(
+    headers: Mapping[str, str], payload: Payload, now: float
+) -> AnyRecord | None:
     topic = headers.get(TOPIC, "")
     resource, _, event = topic.partition(".")
     if topic == "product.deleted":
         if payload.keys() == {"id"}:
-            return Delivery(deleted=as_id(payload["id"]))
+            return ProductsWithdrawn(at=now, ids=[as_id(payload["id"])], updated_at=now)
     elif event not in ("created", "updated", "restored"):
         # A deleted order is named by its post id, which need not be its number.
-        return Delivery()
+        return None
     elif resource == "product":
         if "price" in payload and "line_items" not in payload:
-            return Delivery(product=woocommerce_json.product(payload))
+            return ProductsSaved(at=now, products=[woocommerce_json.product(payload)])
     elif resource != "order":
-        return Delivery()
+        return None
     elif "line_items" in payload and "status" in payload:
-        placed = woocommerce_json.is_placed(payload)
-        return Delivery(order=woocommerce_json.order(payload) if placed else None)
+        if not woocommerce_json.is_placed(payload):
+            return None
+        order = woocommerce_json.order(payload)
+        if event == "created":
+            # However late it comes, it is the first word on the order.
+            order.updated_at = order.updated_at or order.at
+        return OrdersSaved(at=now, orders=[order], live=True)
     raise InputError(f"The body is not that of a {topic} webhook.")

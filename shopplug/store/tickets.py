@@ -1,4 +1,4 @@
-"""Panels that were shown, and clicks on them."""
+"""Tickets tie a click to the visitor for whom the server rendered its panel."""
 
 import hmac
 
@@ -6,34 +6,8 @@ from sqlite_utils import Database
 
 from shopplug.settings import DAY
 from shopplug.store import controls
-from shopplug.store.sql import dumps
 
 _TICKET_LIFETIME = DAY
-
-
-def record_impression(
-    db: Database,
-    *,
-    at: float,
-    visitor: str | None,
-    placement: str,
-    cards: list[list[str]],
-) -> None:
-    sql = "insert into impressions values (?, ?, ?, ?)"
-    db.conn.execute(sql, (at, visitor, placement, dumps(cards)))
-
-
-def record_click(
-    db: Database,
-    *,
-    at: float,
-    visitor: str | None,
-    placement: str,
-    product_id: str,
-    source: str,
-) -> None:
-    sql = "insert into clicks values (?, ?, ?, ?, ?)"
-    db.conn.execute(sql, (at, visitor, placement, product_id, source))
 
 
 def ticket(db: Database, at: float, visitor: str) -> str:

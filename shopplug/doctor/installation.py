@@ -57,12 +57,12 @@ def integrity(shop: Shop) -> Iterator[Finding]:
 
 
 def spool(shop: Shop) -> Iterator[Finding]:
-    waiting, unread = shop.store.spool.waiting(), shop.store.spool.waiting(".failed")
+    queues = shop.store.spool.ordered, shop.store.spool.traffic
+    waiting = [path.name for path in queues[0].waiting()]
+    unread = [path for queue in queues for path in queue.waiting(".failed")]
     if unread:
         said = f"Spooled writes that could not be understood: {len(unread):,}."
-        fix = (
-            f"Look at the .failed files in {shop.store.spool.folder}, then delete them."
-        )
+        fix = f"Look at the .failed files in {unread[0].parent}, then delete them."
         yield Finding("spool", "fault", said, fix)
     if waiting:
         # A spool file's name begins with the nanosecond at which it was written.
@@ -70,7 +70,7 @@ def spool(shop: Shop) -> Iterator[Finding]:
         stuck = (
             not stamp.isdecimal() or time.time() - int(stamp) / 1e9 > _SPOOL_PATIENCE
         )
-        count = sum(".orders." in name for name in waiting)
+        count = sum(".orders" in name.lower() for name in waiting)
         said = (
             f"Writes waiting in the spool: {len(waiting):,}. "
             f"Orders among them: {count:,}."

@@ -1,0 +1,1 @@
+"""Shopify in the shop's words: its webhooks, and its catalogue for `sync`."""

@@ -1,0 +1,50 @@
+"""Everything that changes the shop's file. Only `Shop` and `Store` call it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlite_utils import Database
+
+from shopplug import records
+from shopplug.records import Batch, Step
+from shopplug.store.writes import (
+    activity,
+    addresses,
+    notes,
+    orders,
+    products,
+    reminders,
+)
+
+#: Each is given the record and the time, and may give how many things it changed.
+_APPLY: dict[type, Callable[[Database, Any, float], int | None]] = {
+    records.Viewed: activity.view,
+    records.Shown: activity.show,
+    records.Clicked: activity.click,
+    records.Added: activity.add,
+    records.Removed: activity.remove,
+    records.BasketChanged: activity.change_basket,
+    records.EventsImported: activity.add_imported,
+    records.OrdersSaved: orders.save,
+    records.ProductsSaved: products.save,
+    records.ProductsWithdrawn: products.withdraw,
+    records.ProductsMatched: products.match,
+    records.Suppressed: addresses.suppress,
+    records.Reminded: reminders.note_state,
+    records.Restored: reminders.mark_restored,
+    records.Noted: notes.put,
+    records.Failed: notes.count_failure,
+}
+
+
+def apply(db: Database, batch: Batch, now: float) -> int:
+    if batch.receipt and not notes.first_time(db, batch.receipt, now):
+        return 0
+    changed = 0
+    for record in batch.records:
+        # It may have been made while a clock was fast.
+        record.at = min(record.at, now)
+        if isinstance(record, Step) and record.browser:
+            record = activity.with_its_visitor(db, record)
+        changed += _APPLY[type(record)](db, record, now) or 0
+    return changed

@@ -1,0 +1,187 @@
+"""Changing baskets.
+
+Writes come late, twice and out of order, so each carries its time. Where their
+order cannot be recovered, a basket loses a line rather than gains one.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import orjson
+from sqlite_utils import Database
+
+from shopplug.history import MAX_QUANTITY, Line
+from shopplug.records import Added, BasketChanged, Removed, Step
+from shopplug.settings import DAY
+from shopplug.store import baskets, catalogue, orders
+from shopplug.store.addresses import key_of
+from shopplug.store.baskets import Basket
+from shopplug.store.sql import dumps, plain
+from shopplug.store.writes import addresses
+
+#: A basket keeps its first lines only, and no line's options beyond this length.
+MAX_KEPT_LINES = 500
+MAX_OPTIONS = 2_000
+#: A shopper who comes back after this many seconds starts a new basket.
+LAPSE = 7 * DAY
+_TIMES = ("started_at", "updated_at", "snapshot_at", "added_at", "removed_at")
+_DETAILS = ("visitor", "basket_id", "locale", "currency", "recovery_url")
+
+
+def save(db: Database, said: BasketChanged, now: float) -> None:
+    """A browser gives no address, and cannot change a basket that has one."""
+    at, visitor, browser = said.at, said.visitor, said.browser
+    old = _current(db, said, said.basket_id, now)
+    known = old.address_key if old else None
+    key = None if browser else addresses.take_answer(db, said, known, now)
+    if old is None:
+        nothing = not said.basket_id and (not visitor or (browser and not said.lines))
+        who = visitor, said.basket_id, key
+        if nothing or orders.covers(db, at, now, *who, said.lines or []):
+            return
+    elif _is_sealed(old, said):
+        # Only so that the order can be credited to the visitor.
+        _update(db, old.id, {"visitor": old.visitor or visitor})
+        return
+    if old and known and at < old.updated_at and key != key_of(db, visitor):
+        # An address that was given since stands.
+        key = None
+    changes = {name: value for name in _DETAILS if (value := getattr(said, name))}
+    # The shop's own word on a basket outranks a browser's, however late it comes.
+    late = old and at < max(old.snapshot_at, old.added_at, old.removed_at)
+    if old and late and (old.signed or browser):
+        gaps = {name: v for name, v in changes.items() if not getattr(old, name)}
+        signed = {} if browser else {"signed": True, "address_key": key or known}
+        _update(db, old.id, gaps | signed)
+        return
+    if browser:
+        changes.pop("recovery_url", None)
+    if old and old.visitor and browser:
+        changes["visitor"] = old.visitor
+    if key:
+        changes["address_key"] = key
+    if said.lines is not None:
+        changes["snapshot_at"] = at
+    _write(db, old, said, said.lines, changes)
+
+
+def add(db: Database, said: Added, now: float) -> None:
+    old, new = _current(db, said, None, now), said.line
+    if _is_overtaken(db, old, said, now) or (old and said.at < old.removed_at):
+        return
+    lines = list(old.lines) if old else []
+    for place, one in enumerate(lines):
+        if _choice(one) == _choice(new):
+            more = min(one.quantity + new.quantity, MAX_QUANTITY)
+            lines[place] = replace(one, quantity=more)
+            break
+    else:
+        lines.append(new)
+    at = max(said.at, old.added_at if old else 0)
+    _write(db, old, said, lines, {"visitor": said.visitor, "added_at": at})
+
+
+def remove(db: Database, said: Removed, now: float) -> None:
+    """Take out a product or a variant, by any of its ids."""
+    old, gone = _current(db, said, None, now), said.variant or said.product_id
+    if _is_overtaken(db, old, said, now):
+        return
+    had = old.lines if old else []
+    if len(kept := baskets.without(had, gone)) == len(had):
+        kept = [
+            one for one in had if not _means(db, gone, one.variant or one.product_id)
+        ]
+    at = max(said.at, old.removed_at if old else 0)
+    _write(db, old, said, kept, {"visitor": said.visitor, "removed_at": at})
+
+
+def _current(
+    db: Database, said: Step, basket_id: str | None, now: float
+) -> Basket | None:
+    """Times from a clock that was fast are put back, or they would block this write."""
+    old = baskets.current(db, said.visitor, basket_id)
+    if old and max(getattr(old, name) for name in _TIMES) > now:
+        mended: Any = {name: min(getattr(old, name), said.at) for name in _TIMES}
+        _update(db, old.id, mended)
+        return old._replace(**mended)
+    return old
+
+
+def _is_overtaken(db: Database, old: Basket | None, said: Step, now: float) -> bool:
+    if old is None:
+        return orders.covers(db, said.at, now, said.visitor, None, None, [])
+    return said.at < old.snapshot_at or _is_sealed(old, said)
+
+
+def _is_sealed(basket: Basket, said: Step) -> bool:
+    addressed = said.browser and basket.signed and basket.address_key
+    return bool(addressed) and said.at - basket.updated_at <= LAPSE
+
+
+def _means(db: Database, some_id: str, line_id: str) -> bool:
+    """Whether an id names the line's variant or the whole of its product."""
+    named, held = catalogue.resolve(db, some_id), catalogue.resolve(db, line_id)
+    if not (named and held) or named[0] != held[0]:
+        return False
+    return named[1] in (held[1], catalogue.product_id(db, some_id))
+
+
+def _choice(line: Line) -> bytes:
+    """What the shopper chose, whatever its price."""
+    chosen = line.product_id, line.variant, line.options
+    return orjson.dumps(chosen, plain, orjson.OPT_SORT_KEYS)
+
+
+def _contents(lines: list[Line]) -> list[tuple[bytes, int]]:
+    return sorted((_choice(line), line.quantity) for line in lines)
+
+
+def _write(
+    db: Database,
+    old: Basket | None,
+    said: Step,
+    lines: list[Line] | None,
+    changes: dict[str, Any],
+) -> None:
+    at, active = said.at, old is None or lines is None
+    if lines is None:
+        lines = old.lines if old else []
+    lines = [
+        replace(one, options={}) if len(dumps(one.options)) > MAX_OPTIONS else one
+        for one in lines[:MAX_KEPT_LINES]
+        if one.quantity
+    ]
+    if old and not active:
+        newly_addressed = changes.get("address_key", old.address_key) != old.address_key
+        active = newly_addressed or _contents(lines) != _contents(old.lines)
+    changes["lines"] = dumps([line.packed() for line in lines])
+    if not said.browser:
+        changes["signed"] = True
+    if old and not (active and _is_another(old, at, lines)):
+        idle_since = max(at, old.updated_at) if active else old.updated_at
+        _update(db, old.id, {**changes, "updated_at": idle_since})
+        return
+    if old:
+        _update(db, old.id, {"closed_at": at})
+        carried = ["visitor", "basket_id", "locale", "currency"]
+        carried += [] if said.browser else ["address_key", "recovery_url"]
+        changes = {name: getattr(old, name) for name in carried} | changes
+    if not changes.get("address_key"):
+        changes["address_key"] = key_of(db, changes.get("visitor"))
+    sql = "insert into baskets (started_at, updated_at) values (?1, ?1)"
+    _update(db, db.conn.execute(sql, (at,)).lastrowid, changes)
+
+
+def _is_another(old: Basket, at: float, lines: list[Line]) -> bool:
+    """Whether these lines are a later basket, which may be reminded afresh."""
+    if at - old.updated_at > LAPSE:
+        return True
+    if old.reminded_at is None or not lines:
+        return False
+    return {one.product_id for one in lines}.isdisjoint(x.product_id for x in old.lines)
+
+
+def _update(db: Database, number: int | None, changes: dict[str, Any]) -> None:
+    columns = ", ".join(f"{name} = ?" for name in changes)
+    sql = f"update baskets set {columns} where id = ?"
+    db.conn.execute(sql, (*changes.values(), number))

@@ -1,0 +1,140 @@
+"""Letting go of personal data, while keeping what training learns from."""
+
+import hmac
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from sqlite_utils import Database
+
+from shopplug.batches import in_batches
+from shopplug.settings import DAY
+from shopplug.store import ledger
+from shopplug.store.connection import Connections
+from shopplug.store.privacy import FORGOTTEN, UNLINKED, VISITOR, Person
+from shopplug.store.sql import JSON_LIST, dumps
+from shopplug.store.writes import addresses
+
+#: Receipts outlast any platform's retries, and failures what `doctor` looks at.
+_BOOKKEEPING = 30 * DAY
+
+_LINKED = f"visitor not like '{UNLINKED}%'"
+_RENAME = "visitor = stranger(visitor)"
+#: Options may hold anything, such as an engraved name or a gift's recipient.
+_NO_OPTIONS = """lines = (
+    select json_group_array(json_remove(value, '$[4]')) from json_each(lines))"""
+_UNLINK_EVENTS = f"update events set {_RENAME}"
+_UNLINK_ORDERS = f"""update orders set {_RENAME}, basket_id = null,
+    address_key = '{FORGOTTEN}', {_NO_OPTIONS}"""
+_MENTIONS = "exists (select 1 from json_each(?) where instr(lower({}), lower(value)))"
+
+
+class _Sweeper:
+    """Changes rows in short turns, having found them without the write lock.
+
+    In its SQL, `stranger(visitor)` is a random name, the same in every table. It is
+    made with a key that is never stored, so sessions stay whole but lead to nobody.
+    """
+
+    def __init__(self, store: Connections) -> None:
+        self._store = store
+        self._key = secrets.token_bytes(32)
+        store.db.conn.create_function("stranger", 1, self._stranger)
+
+    def _stranger(self, visitor: str | None) -> str | None:
+        if visitor is None or visitor.startswith(UNLINKED):
+            return visitor
+        return UNLINKED + hmac.digest(self._key, visitor.encode(), "sha256")[:8].hex()
+
+    def sweep(
+        self, change: str, where: str, values: Sequence[object] = (), key: str = "rowid"
+    ) -> int:
+        """Apply `update T set ...` or `delete from T` to the rows that match."""
+        table = change.replace("delete from", "update").split()[1]
+        find = f"""select {key} from {table} where {key} > ? and ({where})
+            order by 1 limit 50000"""
+        apply = f"{change} where {key} = ? and ({where})"
+
+        def work(db: Database, keys: list[Any]) -> int:
+            return db.conn.executemany(apply, [(k, *values) for (k,) in keys]).rowcount
+
+        count = 0
+        after: object = 0 if key == "rowid" else ""
+        with self._store.read() as db:
+            while keys := db.conn.execute(find, (after, *values)).fetchall():
+                count += self._store.paced(work, in_batches(keys, 200))
+                (after,) = keys[-1]
+        return count
+
+
+def erase(store: Connections, person: Person, at: float) -> int:
+    """The links between addresses and visitors go last, so that an interrupted erasure
+    finds the same person when it is run again.
+    """
+    keys, visitors, emails = map(dumps, (person.keys, person.visitors, person.emails))
+    with store.write(durable=True) as db:
+        sql = f"select count(email) from addresses where key in {JSON_LIST}"
+        (count,) = db.conn.execute(sql, (keys,)).fetchone()
+        for key in person.keys:
+            addresses.refuse(db, key, "erased", at)
+            ledger.append(db, at, "erased", key)
+    sweep = _Sweeper(store).sweep
+    if person.visitors:
+        count += sweep(_UNLINK_EVENTS, VISITOR, [visitors])
+        for table in ("impressions", "clicks"):
+            count += sweep(f"update {table} set visitor = null", VISITOR, [visitors])
+    for table in ("orders", "baskets"):
+        mentions = f"instr(lines, '@') and {_MENTIONS.format('lines')}"
+        count += sweep(f"update {table} set {_NO_OPTIONS}", mentions, [emails])
+        mentions = f"instr(basket_id, '@') and {_MENTIONS.format('basket_id')}"
+        count += sweep(f"update {table} set basket_id = null", mentions, [emails])
+    theirs, their_baskets = [keys, visitors], f"from baskets where {person.rows}"
+    with store.write(durable=True) as db:
+        for sql, values in (
+            (
+                f"delete from reminders where basket in (select id {their_baskets})",
+                theirs,
+            ),
+            (f"delete {their_baskets}", theirs),
+            (f"update baskets set visitor = null where {VISITOR}", [visitors]),
+            (f"{_UNLINK_ORDERS} where {person.rows}", theirs),
+            (f"update orders set visitor = null where {VISITOR}", [visitors]),
+            (f"delete from visitors where {VISITOR}", [visitors]),
+        ):
+            count += db.conn.execute(sql, values).rowcount
+        mentions = _MENTIONS.format("last_message")
+        sql = f"update failures set last_message = '' where {mentions}"
+        db.conn.execute(sql, (dumps(person.visitors + person.emails),))
+    return count
+
+
+def prune(store: Connections, before: float, now: float) -> int:
+    sweep, old = _Sweeper(store).sweep, (before,)
+    linked_order = f"""({_LINKED} or basket_id not null or address_key != '{FORGOTTEN}'
+        or instr(lines, '{{"'))"""
+    untouched = "+updated_at < ? and id not in (select basket from reminders)"
+    count = (
+        sweep(_UNLINK_EVENTS, f"+at < ? and {_LINKED}", old)
+        + sweep(_UNLINK_ORDERS, f"+at < ? and {linked_order}", old)
+        + sweep(
+            "update impressions set visitor = null", "+at < ? and visitor not null", old
+        )
+        + sweep("update clicks set visitor = null", "+at < ? and visitor not null", old)
+        + sweep("delete from baskets", untouched, old)
+        # A reminded basket stays as a line of the report.
+        + sweep(
+            """update baskets set visitor = null, basket_id = null, address_key = null,
+            lines = '[]', recovery_url = null,
+            closed_at = coalesce(closed_at, updated_at)""",
+            "+updated_at < ? and address_key not null",
+            old,
+        )
+        + sweep("delete from visitors", "at < ?", old, "visitor")
+        + sweep(
+            "delete from addresses", "seen_at < ? and suppressed is null", old, "key"
+        )
+    )
+    count += sweep("delete from receipts", "at < ?", (now - _BOOKKEEPING,), "key")
+    with store.write() as db:
+        sql = "delete from failures where last_at < ?"
+        return count + db.conn.execute(sql, (max(before, now - _BOOKKEEPING),)).rowcount

@@ -1,0 +1,199 @@
+"""Saving orders. One order is stored once, by however many routes it arrives.
+
+A newer word from the shop's server or platform replaces an older one, and any file's.
+A file replaces only what files said.
+"""
+
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+from shopplug.history import MADE_UP, Order
+from shopplug.records import OrdersSaved
+from shopplug.settings import DAY, HOUR
+from shopplug.store import ledger
+from shopplug.store.addresses import address_key, key_of
+from shopplug.store.baskets import unpacked
+from shopplug.store.orders import ECHO, SAME_DAY, products_of
+from shopplug.store.privacy import FORGOTTEN
+from shopplug.store.sql import JSON_LIST, dumps
+from shopplug.store.writes import addresses
+from shopplug.store.writes.products import believed
+
+#: An order this soon after a basket's first reminder counts as recovering it.
+RECOVERY = 7 * DAY
+#: A payment may be reported this long after the date that a file gives its order.
+_PAID_LATE = 60 * DAY
+
+
+class _Row(NamedTuple):
+    id: str
+    number: str | None
+    at: float
+    live: bool
+    file: str | None
+    updated_at: float | None
+    cancelled: bool
+    visitor: str | None
+    basket_id: str | None
+    address_key: str | None
+    total: str | None
+    currency: str
+    lines: str
+
+
+_COLUMNS = ", ".join(_Row._fields)
+_VALUES = ", ".join(f"?{n + 1}" for n in range(len(_Row._fields)))
+_FIND = f"select {_COLUMNS} from orders where id = ?1 or number = ?1"
+_SAVE = f"""insert into orders ({_COLUMNS}) values ({_VALUES})
+    on conflict (id) do update set ({_COLUMNS}) = ({_VALUES})"""
+
+
+def save(db: Database, said: OrdersSaved, now: float) -> int:
+    return sum(_save(db, order, said, now) for order in said.orders)
+
+
+def _save(db: Database, order: Order, said: OrdersSaved, now: float) -> bool:
+    new = _row(db, order, said)
+    namesakes = [_Row(*row) for row in db.conn.execute(_FIND, (order.id,))]
+    old = min(namesakes, key=lambda one: abs(one.at - new.at), default=None)
+    if old and _is_another(db, old, new, order):
+        old, new = None, new._replace(id=f"{order.id}@{new.at:.0f}", number=order.id)
+    row = _merged(old, new, order, now) if old else new
+    if old and old.address_key == FORGOTTEN:
+        lines = dumps([line.packed()[:4] for line in unpacked(row.lines)])
+        row = row._replace(
+            visitor=old.visitor, basket_id=None, address_key=FORGOTTEN, lines=lines
+        )
+    elif row.live or row.basket_id:
+        if said.live and new.visitor and new.address_key:
+            addresses.link(db, new.visitor, new.address_key, new.at, now)
+        row = _with_buyer(db, row)
+    if row.total is None:
+        priced = order.lines if row.lines == new.lines else unpacked(row.lines)
+        amounts = [
+            line.price * line.quantity for line in priced if line.price is not None
+        ]
+        row = row._replace(total=str(sum(amounts)) if amounts else None)
+    if row != old:
+        db.conn.execute(_SAVE, row)
+    if old and row._replace(updated_at=old.updated_at, file=old.file) == old:
+        return False
+    if (row.visitor or row.basket_id or row.address_key) and row.at <= now:
+        _close_baskets(db, row, now)
+    return True
+
+
+def _row(db: Database, order: Order, said: OrdersSaved) -> _Row:
+    reported = said.file is None
+    return _Row(
+        order.id,
+        None,
+        # It cannot have been placed after it was reported.
+        min(order.at, said.at) if reported else order.at,
+        said.live,
+        said.file,
+        (order.updated_at or said.at) if reported else None,
+        bool(order.cancelled),
+        order.visitor,
+        order.basket_id,
+        address_key(db, order.email) if order.email else None,
+        None if order.total is None else str(order.total),
+        order.currency,
+        dumps([line.packed() for line in order.lines]),
+    )
+
+
+def _is_another(db: Database, old: _Row, new: _Row, order: Order) -> bool:
+    """Numbers are used again: by a new platform, or by a till in a new year."""
+    apart = abs(old.at - new.at)
+    if new.id.startswith(MADE_UP[0]):
+        # Its id stands for its contents, which a buyer may well order again.
+        known = new.visitor or new.basket_id or new.address_key
+        return apart > (HOUR if known else 60)
+    # A hook dates even a cancellation now, and a program may correct its own list.
+    undated = new.file is None and (old.file is None or new.cancelled)
+    if apart < SAME_DAY or undated or old.file == new.file or not order.lines:
+        return False
+    if products_of(db, unpacked(old.lines)) != products_of(db, order.lines):
+        return True
+    one_buyer = new.address_key and new.address_key == old.address_key
+    return apart > _PAID_LATE and None in (old.file, new.file) and not one_buyer
+
+
+def _merged(old: _Row, new: _Row, order: Order, now: float) -> _Row:
+    """The better word on an order, with its gaps filled from the other."""
+    new, is_better = new._replace(id=old.id, number=old.number), True
+    if old.file is None:
+        heard, told = believed(old.updated_at, now), new.updated_at or 0
+        # Platforms count in seconds, so a cancellation may tie with what it follows.
+        tie = told == heard and order.updated_at and old.cancelled
+        is_better = new.file is None and told >= heard and not tie
+    elif new.file not in (None, old.file):
+        # Two files may each hold a part of one order.
+        given = {line.product_id: line for line in order.lines}
+        had = unpacked(old.lines)
+        if not given.keys() >= (known := {line.product_id for line in had}):
+            lines = [given.get(line.product_id, line) for line in had]
+            lines += [line for line in order.lines if line.product_id not in known]
+            new = new._replace(lines=dumps([line.packed() for line in lines]))
+        new = new._replace(
+            at=min(old.at, new.at), cancelled=old.cancelled or new.cancelled
+        )
+    if new.file is None and (old.file is None or new.cancelled) and old.at <= now:
+        new = new._replace(at=old.at)
+    if order.cancelled is None:
+        new = new._replace(cancelled=old.cancelled)
+    best, other = (new, old) if is_better else (old, new)
+    lines_text = other.lines if best.lines == "[]" else best.lines
+    return best._replace(
+        live=old.live or new.live,
+        # Whoever changes an order later is not its buyer.
+        visitor=(old if old.live else best).visitor or new.visitor or old.visitor,
+        basket_id=best.basket_id or other.basket_id,
+        address_key=best.address_key or other.address_key,
+        currency=best.currency or other.currency,
+        lines=lines_text,
+        total=best.total or (other.total if lines_text == other.lines else None),
+    )
+
+
+def _with_buyer(db: Database, row: _Row) -> _Row:
+    """An order's visitor and address are completed from its basket."""
+    sql = (
+        "select visitor, address_key from baskets where basket_id = ? order by id desc"
+    )
+    visitor, key = db.conn.execute(sql, (row.basket_id,)).fetchone() or (None, None)
+    visitor = row.visitor or visitor
+    key = row.address_key or key or key_of(db, visitor)
+    return row._replace(visitor=visitor, address_key=key)
+
+
+def _close_baskets(db: Database, order: _Row, now: float) -> None:
+    """An order closes every basket with the same visitor, basket id or address."""
+    run, same = db.conn.execute, "(visitor = ? or basket_id = ? or address_key {})"
+    sql = f"select distinct address_key from baskets where {same.format('= ?')}"
+    keys = run(sql, (order.visitor, order.basket_id, order.address_key)).fetchall()
+    if not keys:
+        return
+    # A shopper may pay under another address than the one they gave at checkout.
+    theirs = same.format(f"in {JSON_LIST}")
+    at, who = order.at, (order.visitor, order.basket_id, dumps([k for (k,) in keys]))
+    for number, key in run(
+        f"""select id, address_key from baskets where +closed_at is null and {theirs}
+        and (started_at <= ? or started_at > ?
+            or (basket_id = ? and started_at < ?))""",
+        (*who, at, now, order.basket_id, at + ECHO),
+    ).fetchall():
+        sql = "update baskets set closed_at = ?, closed_by = ? where id = ?"
+        run(sql, (at, order.id, number))
+        if key:
+            ledger.append(db, now, "closed", number)
+    run(
+        f"""update baskets set recovered_by = ? where id = (
+            select id from baskets where +reminded_at between ? and ? and {theirs}
+            order by +reminded_at desc limit 1)
+        and not exists (
+            select 1 from orders where id = recovered_by and not cancelled)""",
+        (order.id, at - RECOVERY, at, *who),
+    )

@@ -1,0 +1,38 @@
+"""What became of a reminder."""
+
+from sqlite_utils import Database
+
+from shopplug.records import Reminded, Restored
+from shopplug.store import ledger
+
+
+def note_state(db: Database, said: Reminded, now: float) -> None:
+    """A claim takes the step for good. Only `deferred` gives it back."""
+    run, step = db.conn.execute, (said.basket, said.step, said.state)
+    if said.state in ("claimed", "held"):
+        run(
+            """insert into reminders (basket, step, state, at, tries)
+            values (?1, ?2, ?3, ?4, 1) on conflict (basket, step)
+            do update set state = ?3, at = ?4, tries = tries + 1""",
+            (*step, said.at),
+        )
+        sql = "update baskets set holdout = ? where id = ? and reminded_at is null"
+        run(sql, (said.holdout, said.basket))
+        ledger.append(db, said.at, "closed", said.basket)
+    else:
+        run("update reminders set state = ?3 where basket = ?1 and step = ?2", step)
+    # An order is not credited to a reminder that has yet to go.
+    run(
+        """update baskets set reminded_at = (select min(at) from reminders
+            where basket = ?1 and state != 'deferred') where id = ?1""",
+        (said.basket,),
+    )
+
+
+def mark_restored(db: Database, restored: Restored, now: float) -> None:
+    """The shopper is back, so the next reminder waits until they have left again."""
+    db.conn.execute(
+        """update baskets set restored_at = coalesce(restored_at, ?1),
+        updated_at = max(updated_at, ?1) where id = ?2""",
+        (restored.at, restored.basket),
+    )
