@@ -75,6 +75,9 @@ class Product:
                 put(self, name, tuple(as_id(one) for one in ids if one != ""))
         if type(self.variants) is not tuple:
             put(self, "variants", tuple(self.variants))
+        if self.attributes != {}:
+            given = (self.attributes or {}).items()
+            put(self, "attributes", {str(k): _as_text(text) for k, text in given})
         for name in ("available", "hidden"):
             put(self, name, bool(getattr(self, name)))
         if self.updated_at is not None:

@@ -170,7 +170,9 @@ def _history(db: Database, size: int, now: float) -> History:
     )
     bought = bought[bought["product"] >= 0]
     for frame in (bought, browsed):
-        frame["at"] = frame["at"].clip(upper=now)
+        # A date in the future is wrong, and would make all others look old.
+        past = frame["at"][frame["at"] <= now]
+        frame["at"] = frame["at"].clip(upper=past.max() if len(past) else now)
 
     anonymous = browsed[browsed["visitor"] == _NOBODY]
     known = browsed[browsed["visitor"] != _NOBODY]

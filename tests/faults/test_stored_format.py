@@ -1,14 +1,22 @@
 """A shop's file and spool as format 1 wrote them, which every version must open."""
 
+import json
 import shutil
+import sqlite3
+import time
+from contextlib import closing
 from decimal import Decimal
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
+from browsing import live
 from faults.workers import query
 from shops import ids, ordered
 
-from shopplug import Line, Shop
+from shopplug import Line, Product, Shop
+from shopplug.flask import create_app
+from shopplug.hooks import RemoteHooks
 from shopplug.reminders import export_personal_data
 from shopplug.store import addresses, baskets, notes, reminders
 
@@ -86,3 +94,50 @@ def test_traffic_and_bookkeeping_are_whole(old):
     assert [one[:2] for one in notes.failures(db, 0)] == [("on_basket", 2)]
     for n in (1, 2):
         assert not old.record(ordered("again", old.clock()), receipt=f"delivery-{n}")
+
+
+def test_what_format_1_stored_wrongly_is_mended(tmp_path, clock):
+    path = shutil.copytree(FIXTURES / "store-1", tmp_path / "old") / "shop.db"
+    with closing(sqlite3.connect(path)) as conn, conn:
+        for number, at in enumerate(["2030-01-02 14:00:00+02:00", "2030-01-02", "?"]):
+            conn.execute(
+                "update orders set at = ? where id = ?", (at, f"past-{number}")
+            )
+    shop = Shop(path, clock=clock)
+    times = {order.id: order.at for order in shop.orders()}
+    assert (times["past-0"], times["past-1"]) == (1893585600, 1893542400)
+    assert shop.train().orders == 8
+    shop.sync_products(shop.products())
+    shop.upsert_products([Product("mug", price=3)])
+    assert shop.product("mug").variants[0].price == 3
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_an_outbox_of_format_1_is_sent(kitchen, tmp_path, monkeypatch, named):
+    monkeypatch.setenv("SHOPPLUG_SECRET", "secret")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.chdir(tmp_path)
+    line = {"product": "mug", "quantity": 2, "variant": "mug-blue", "price": "9.50"}
+    calls = {
+        "hooks/order": {
+            "visitor": "ann", "order_id": "7", "lines": [line], "total": "19.00",
+            "email": None, "basket_id": None, "currency": None, "cancelled": False,
+        },
+        "hooks/checkout": {
+            "visitor": "bob", "n": 8, "email": "bob@example.com", "consent": True,
+            "basket_id": None,
+        },
+    }  # fmt: skip
+    shop = Shop(kitchen.path, clock=kitchen.clock)
+    with live(create_app(shop)) as url:
+        name = sha256(f"{url}/shopplug/api/".encode()).hexdigest()[:12]
+        (folder := Path("shopplug-outbox", name)).mkdir(parents=True)
+        for n, (target, call) in enumerate(calls.items()):
+            file = folder / f"{n}-0123456789ab.json"
+            file.write_text(json.dumps([target, time.time() - 600, call]))
+        options = {"outbox": "shopplug-outbox"} if named else {}
+        assert RemoteHooks(url, "secret", **options).flush() == 0
+    order = shop.orders()[-1]
+    assert (order.id, order.lines) == ("7", [Line("mug", 2, "mug-blue", "9.50")])
+    assert order.at == pytest.approx(shop.clock() - 600, abs=60)
+    assert export_personal_data(shop, visitor="bob")["addresses"][0]["consent"]

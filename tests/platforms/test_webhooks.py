@@ -264,3 +264,34 @@ def test_deleting_a_variation_leaves_its_sisters_on_sale(woo, shop):
     woo("product.deleted", {"id": number("s")})
     assert on_sale(shop) == {str(parent)}
     assert [one.available for one in shop.product(parent).variants].count(True) == 1
+
+
+def standing(shop):
+    (order,) = shop.orders()
+    return [line.quantity for line in order.lines], str(order.total), order.cancelled
+
+
+def test_shopifys_edits_and_refunds_land_and_late_copies_do_not(shopify, shop):
+    first = shopify_order(["mug", "tea"], ANN, updated_at=iso(60))
+    mug, tea = first["line_items"]
+    edited = first | {
+        "updated_at": iso(30),
+        "current_total_price": "5.00",
+        "line_items": [mug | {"current_quantity": 1}, tea | {"current_quantity": 0}],
+    }
+    for payload in (first, edited, first):
+        shopify("orders/updated", payload)
+    assert standing(shop) == ([1], "5.00", False)
+
+
+def test_woocommerces_refunds_and_reinstatements_land(woo, shop):
+    order = woo_order(["mug"], ANN)
+
+    def update(ago, **changes):
+        woo("order.updated", order | {"date_modified_gmt": iso(ago, ""), **changes})
+        return standing(shop)
+
+    assert update(50, refunds=[{"total": "-4.00"}]) == ([1], "6.00", False)
+    assert update(40, status="cancelled")[2]
+    assert update(45, status="processing")[2]
+    assert update(30, status="processing") == ([1], "10.00", False)

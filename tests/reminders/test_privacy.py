@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -7,6 +8,8 @@ from shops import spool
 
 from shopplug import Line, Order
 from shopplug.cli import main
+from shopplug.flask import create_app
+from shopplug.hooks import Hooks
 from shopplug.privacy import (
     erase_personal_data,
     export_personal_data,
@@ -163,3 +166,38 @@ def test_the_command_asks_whom_to_erase(kitchen):
     result = CliRunner().invoke(main, ["privacy", "erase", "--db", str(kitchen.path)])
     assert result.exit_code == 1
     assert "either an email address or a visitor" in result.output
+
+
+@pytest.mark.parametrize("visitor", [EMAIL.upper(), f"customer:{EMAIL}"])
+def test_erasure_finds_an_address_wherever_the_shop_put_it(
+    teashop, clock, tmp_path, visitor
+):
+    hooks, engraved = Hooks(teashop), Line("mug", options={"engraving": "Annabel"})
+    str(hooks.on_product_page(visitor, "mug"))
+    hooks.on_order(visitor, "1", [engraved], basket_id=EMAIL)
+    leave(teashop, "laptop", [engraved], EMAIL)
+    leave(teashop, "friend", [Line("pot", options={"gift for": EMAIL})])
+    hooks.on_order("other", "2", [Line("tea", options={"gift for": EMAIL})])
+    (file := tmp_path / "orders.csv").write_text(
+        f"order_id,date,customer id,sku,qty\n9,2024-05-01,{EMAIL},mug,1\n"
+    )
+    teashop.import_events(file)
+    file.unlink()
+    clock.advance(hours=2)
+    assert remind(teashop, dry_run=True).sent == 2
+    assert "1" in [
+        row["id"] for row in export_personal_data(teashop, email=EMAIL)["orders"]
+    ]
+    erase_personal_data(teashop, email=EMAIL)
+    for file in teashop.path.parent.rglob("*"):
+        assert file.is_dir() or b"annabel" not in file.read_bytes().lower(), file.name
+    assert len(teashop.orders()) == 20
+
+
+def test_a_previews_links_do_nothing(teashop, clock, tmp_path):
+    leave(teashop)
+    clock.advance(hours=2)
+    remind(teashop, dry_run=True, previews=tmp_path / "kept")
+    links = re.findall(r"/shopplug/\S+", (tmp_path / "kept/basket-1.txt").read_text())
+    client = create_app(teashop).test_client()
+    assert [client.post(link).status_code for link in links] == [404, 404]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -96,3 +97,56 @@ def test_an_empty_or_interrupted_sync_hides_nothing(kitchen):
 def test_a_malformed_product_is_refused(fields):
     with pytest.raises(ShopPlugError, match="must"):
         Product(**fields)
+
+
+@pytest.mark.parametrize(
+    "take_off",
+    [
+        lambda shop: stock(shop, "tea", available=False),
+        lambda shop: stock(shop, "tea", hidden=True),
+        lambda shop: shop.withdraw_products(["tea"]),
+    ],
+)
+def test_a_new_price_puts_nothing_back_on_sale(kitchen, take_off):
+    take_off(kitchen)
+    kitchen.upsert_products([Product("tea", price="4")])
+    kitchen.sync_products(kitchen.products())
+    assert kitchen.product("tea").price == 4
+    assert "tea" not in ids(kitchen.recommend("mug", 20))
+    stock(kitchen, "tea", available=True, hidden=False)
+    assert "tea" in ids(kitchen.recommend("mug", 20))
+
+
+@pytest.mark.parametrize("copy", [lambda p: p, lambda p: replace(p, brand="Loom")])
+def test_products_that_are_read_and_saved_still_follow_their_variants(shop, copy):
+    sold_out = Product("s", price=20, available=False)
+    shop.upsert_products(
+        [
+            Product("shirt", "Shirt", variants=[sold_out]),
+            Product("hat", "Hat", price=9, variants=[Product("hat-m")]),
+        ]
+    )
+    shop.sync_products(map(copy, shop.products()))
+    assert shop.sync_products(shop.products()) == 0
+    shop.upsert_products(
+        [Product("s", price=15, available=True), Product("hat", price=7)]
+    )
+    shirt, hat = shop.product("shirt"), shop.product("hat")
+    assert (shirt.price, shirt.available, hat.variants[0].price) == (15, True, 7)
+
+
+@pytest.mark.parametrize("save", [Shop.upsert_products, Shop.sync_products])
+def test_a_catalogue_takes_the_place_of_order_lines(shop, tmp_path, save):
+    rows = [
+        f"{n},2024-05-01,{name},1" for n in range(4) for name in ("Mug", "Tea", "Urn")
+    ]
+    (file := tmp_path / "orders.csv").write_text(
+        "\n".join(["order_id,date,product name,quantity", *rows])
+    )
+    shop.import_events(file)
+    stock(shop, "Urn", price=30)
+    assert on_sale(shop) == {"Mug", "Tea", "Urn"}
+    save(shop, [Product("1", "Mug"), Product("2", "Tea")])
+    assert on_sale(shop) == {"1", "2"}
+    assert shop.product("Mug").id == "1"
+    assert ids(shop.recommend("1")) == ["2"]
