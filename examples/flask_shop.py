@@ -4,7 +4,7 @@ import secrets
 
 from flask import Flask, abort, redirect, render_template_string, session
 
-from shopplug import Product, Shop
+from shopplug import Line, Product, Shop
 from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
 
@@ -56,6 +56,7 @@ def product(id):
 
 @app.post("/add/<id>")
 def add(id):
+    shop.product(id) or abort(404)
     session["basket"] = [*session.get("basket", []), id]
     hooks.on_basket_add(visitor(), id)
     return redirect("/basket")
@@ -71,5 +72,6 @@ def basket():
 
 @app.post("/order")
 def order():
-    hooks.on_order(visitor(), secrets.token_hex(4), session.pop("basket", []))
+    lines = [Line(id, price=shop.product(id).price) for id in session.pop("basket", [])]
+    hooks.on_order(visitor(), secrets.token_hex(4), lines)
     return page("Thank you")

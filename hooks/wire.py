@@ -38,6 +38,11 @@ def line_as_json(line: Line) -> Json:
 def product_as_json(product: Product) -> Json:
     return {name: getattr(product, name) for name in FIELDS} | {
         "price": amount_as_json(product.price),
+        "regular_price": amount_as_json(product.regular_price),
+        "prices": {k: amount_as_json(v) for k, v in product.prices.items()},
+        "regular_prices": {
+            k: amount_as_json(v) for k, v in product.regular_prices.items()
+        },
         "attributes": dict(product.attributes),
         "variants": [product_as_json(variant) for variant in product.variants],
     }

@@ -12,6 +12,8 @@ from shopplug.values import as_address, as_amount, as_id, as_optional_id, as_tim
 
 MAX_LINES = 5_000
 MAX_QUANTITY = 10**9
+#: An option of a line that was added from a card. It holds the panel's placement.
+FROM_CARD = "_shopplug"
 #: A visitor's session ends after this many idle seconds.
 SESSION_GAP = 30 * 60
 #: How the ids begin that hooks and imports make for an order that has none.

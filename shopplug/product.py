@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
+from operator import is_not
 from typing import Any
 
+from shopplug.errors import InputError
 from shopplug.values import as_amount, as_id, as_optional_id, as_time
 
 
@@ -45,6 +48,25 @@ class Product:
     #: When the platform last changed it. An older copy never replaces a newer one.
     updated_at: float | None = None
     variants: tuple[Product, ...] = ()
+    #: What it costs outside a sale. Cards strike it out beside a lower `price`.
+    regular_price: Decimal | None = None
+    #: `price` holds between these times, and `regular_price` before and after.
+    sale_starts: float | None = None
+    sale_ends: float | None = None
+    #: The same two prices in other currencies, by code.
+    prices: Mapping[str, Decimal] = field(default_factory=dict, hash=False)
+    regular_prices: Mapping[str, Decimal] = field(default_factory=dict, hash=False)
+    #: What sets a variant apart, such as {"Size": "M"}.
+    options: Mapping[str, str] = field(default_factory=dict, hash=False)
+    #: Out of 5, and from how many reviews.
+    rating: float | None = None
+    rating_count: int = 0
+    #: Its `name` and `url` in other languages, such as {"de": {"name": "Becher"}}.
+    translations: Mapping[str, Mapping[str, str]] = field(
+        default_factory=dict, hash=False
+    )
+    #: With `parent`: this is no variant, but the parent's translation.
+    language: str = ""
     #: It has left the catalogue, so it is neither available nor shown.
     withdrawn: bool = False
     #: Values that are not its own, but follow from its variants or its parent.
@@ -80,8 +102,51 @@ class Product:
             put(self, "attributes", {str(k): _as_text(text) for k, text in given})
         for name in ("available", "hidden"):
             put(self, name, bool(getattr(self, name)))
-        if self.updated_at is not None:
-            put(self, "updated_at", as_time(self.updated_at, "updated_at"))
+        for name in self.given.intersection(_CHECKS):
+            put(self, name, _CHECKS[name](getattr(self, name), name))
+
+    def price_in(
+        self, currency: str, default: str = ""
+    ) -> tuple[Decimal | None, Decimal | None]:
+        """The price and, during a sale, the regular one. Nothing is ever converted.
+
+        `default` is the currency of a product that names none.
+        """
+        if currency in self.prices:
+            price, regular = self.prices[currency], self.regular_prices.get(currency)
+        elif self.price is None or (self.currency or default).upper() not in (
+            "",
+            currency,
+        ):
+            return None, None
+        else:
+            price, regular = self.price, self.regular_price
+        return price, regular if regular and regular > price else None
+
+    def at(self, now: float) -> Product:
+        """With the prices of that moment: a sale's only between its dates."""
+        changes: Fields = {}
+        variants = tuple([variant.at(now) for variant in self.variants])
+        if any(map(is_not, variants, self.variants)) and "price" in self.borrowed:
+            on_sale = [one for one in variants if one.available] or variants
+            prices = [one.price for one in on_sale if one.price is not None]
+            changes["price"] = min(prices, default=None)
+        if not (self.sale_starts or 0) <= now < (self.sale_ends or math.inf):
+            changes = {"price": self.regular_price, "regular_price": None}
+            changes |= (
+                {"prices": {**self.prices, **self.regular_prices}}
+                if self.prices
+                else {}
+            )
+        if not changes and not any(map(is_not, variants, self.variants)):
+            return self
+        family: Fields = {"variants": variants} if variants else {}
+        return self.revised(**changes, **family, borrowed={**self.borrowed, **changes})
+
+    def sale_times(self) -> list[float]:
+        """When its price, or a variant's, changes by itself."""
+        family = (self, *self.variants)
+        return [at for one in family for at in (one.sale_starts, one.sale_ends) if at]
 
     def own(self) -> Fields:
         """The fields to save. A product that was read and saved again changes none."""
@@ -111,8 +176,11 @@ FIELDS = tuple(f.name for f in fields(Product) if f.init and f.name != "borrowed
 _APART = {"parent", "variants", "updated_at", "withdrawn", "borrowed"}
 TEXT_FIELDS = tuple(f.name for f in fields(Product) if f.type == "str")[1:]
 _GIVEN: dict[tuple[str, ...], frozenset[str]] = {}
-_SHARED = (*(name for name in TEXT_FIELDS if name != "cart_id"), "attributes")
-_INHERITED = ("name", "price", "currency", "url", "image")
+_SHARED = (*(n for n in TEXT_FIELDS if n not in ("cart_id", "language")), "attributes")
+_INHERITED = ("name", "currency", "url", "image")
+#: These say what a price is reduced from and when, so they go where that price goes.
+SALE = ("regular_price", "sale_starts", "sale_ends")
+_PRICES = ("price", *SALE, "prices", "regular_prices")
 
 Fields = dict[str, Any]
 
@@ -121,6 +189,63 @@ def _as_text(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value))
     return "" if value is None else str(value)
+
+
+def _optional_time(value: object, what: str) -> float | None:
+    return None if value is None else as_time(value, what)
+
+
+def _mapping(value: Any, what: str) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping | None):
+        raise InputError(f"{what} must be a dict, not {value!r:.80}.")
+    return value or {}
+
+
+def _amounts(value: Any, what: str) -> Fields:
+    pairs = _mapping(value, what).items()
+    amounts = {str(code).upper(): as_amount(one, what) for code, one in pairs}
+    return {code: one for code, one in amounts.items() if one is not None}
+
+
+def _texts(value: Any, what: str) -> dict[str, str]:
+    return {str(name): _as_text(one) for name, one in _mapping(value, what).items()}
+
+
+def _translations(value: Any, what: str) -> Fields:
+    pairs = _mapping(value, what).items()
+    return {language_key(code): _texts(one, what) for code, one in pairs}
+
+
+def language_key(locale: str) -> str:
+    return str(locale).lower().replace("_", "-")
+
+
+def _rating(value: Any, what: str) -> float | None:
+    if (rating := as_amount(value, what)) and rating > 5:
+        raise InputError(f"A rating is out of 5, so it cannot be {rating}.")
+    return float(rating) if rating else None
+
+
+#: How each of the rarer fields is checked, if it was given.
+_CHECKS: dict[str, Callable[[Any, str], object]] = {
+    "updated_at": _optional_time,
+    "sale_starts": _optional_time,
+    "sale_ends": _optional_time,
+    "regular_price": as_amount,
+    "prices": _amounts,
+    "regular_prices": _amounts,
+    "options": _texts,
+    "rating": _rating,
+    "rating_count": lambda value, what: int(as_amount(value, what) or 0),
+    "translations": _translations,
+}
+
+
+def merged(stored: Fields, given: Fields) -> Fields:
+    """An update changes what it names. A new price also ends the old one's sale."""
+    if given.get("price", stored.get("price")) != stored.get("price"):
+        stored = {name: one for name, one in stored.items() if name not in SALE}
+    return stored | given
 
 
 def product_from(fields: Fields) -> Product:
@@ -146,13 +271,21 @@ def fold(product_id: str, head: Fields | None, variants: Sequence[Fields]) -> Fi
     lacks from its variants, and without a price costs the least of them.
     """
     own = {**(head or {}), "id": product_id}
-    if not variants:
+    translations = {
+        language_key(one["language"]): {
+            n: one.get(n, "") for n in ("id", "name", "url")
+        }
+        for one in variants
+        if one.get("language") and one.get("name") and one.get("available", True)
+    }
+    if translations:
+        own = borrow(own, translations=own.get("translations", {}) | translations)
+    if not (variants := [one for one in variants if not one.get("language")]):
         return own
     product = borrow(own, **_lacking(own, _SHARED, variants))
     unsold = {} if own.get("available", True) else {"available": False}
     product["variants"] = variants = [
-        borrow(one, **_lacking(one, _INHERITED, [product]), **unsold)
-        | {"parent": product_id}
+        borrow(one, **_inherited(one, product), **unsold) | {"parent": product_id}
         for one in variants
     ]
     on_sale = [variant for variant in variants if variant.get("available", True)]
@@ -163,6 +296,11 @@ def fold(product_id: str, head: Fields | None, variants: Sequence[Fields]) -> Fi
         prices = [one["price"] for one in on_sale or variants if one.get("price")]
         found["price"] = min(prices, key=Decimal, default=None)
     return borrow(product, **found)
+
+
+def _inherited(variant: Fields, product: Fields) -> Fields:
+    names = _INHERITED if variant.get("price") else (*_INHERITED, *_PRICES)
+    return _lacking(variant, names, [product])
 
 
 def _lacking(own: Fields, names: Sequence[str], others: Sequence[Fields]) -> Fields:

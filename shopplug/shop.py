@@ -164,7 +164,7 @@ class Shop:
     def products(self) -> list[Product]:
         """Every product, with its variants folded in."""
         with self.store.read() as db:
-            return list(catalogue.products(db))
+            return [product.at(self.clock()) for product in catalogue.products(db)]
 
     def product(self, some_id: Id) -> Product | None:
         """The product that an id, variant id, SKU or platform id means."""

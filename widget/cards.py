@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from shopplug.phrases import phrases, reason
-from shopplug.product import Product
+from shopplug.product import Product, language_key
 from shopplug.recommendation import Recommendation
 from shopplug.settings import Settings
 from shopplug.widget import display
@@ -22,6 +22,7 @@ class Choice(NamedTuple):
     label: str
     amount: Decimal | None
     price: str
+    regular_price: str
     add_url: str
     #: ADD_FIELDS, filled in.
     fields: dict[str, str]
@@ -41,6 +42,11 @@ class Card(NamedTuple):
     is_range: bool
     #: The amount as the shopper's locale writes it, with "from" before a range.
     price: str
+    #: Only during a sale.
+    regular_price: str
+    #: Such as `★ 4.5 (12)`, and the same for a screen reader.
+    stars: str
+    rating_text: str
     #: Empty without ADD_URL.
     choices: tuple[Choice, ...]
     #: Both are empty where a variant must be chosen first.
@@ -55,6 +61,8 @@ class Card(NamedTuple):
             "id": self.product.id,
             "price": None if self.amount is None else f"{self.amount:f}",
             "price_text": self.price,
+            "regular_price_text": self.regular_price,
+            "rating": self.product.rating,
             **{name: getattr(self, name) for name in same},
         }
 
@@ -69,32 +77,45 @@ class CardMaker:
         self.locale = display.known_locale(locale, settings.locale)
         self.words = phrases(self.locale, settings.phrases)
 
-    def cards(self, found: Iterable[Recommendation]) -> list[Card]:
-        return [self.card(one.product, one.source, one.because) for one in found]
+    def cards(
+        self, found: Iterable[Recommendation], seeds: Iterable[Product] = ()
+    ) -> list[Card]:
+        """`seeds` are the products that the reasons may name."""
+        names = {seed.name: self._translated(seed)[0] for seed in seeds}
+        return [
+            self.card(one.product, one.source, names.get(one.because, one.because))
+            for one in found
+        ]
 
     def card(self, product: Product, source: str = "", because: str = "") -> Card:
         settings, words = self._settings, self.words
         currency = self._currency or (product.currency or settings.currency).upper()
         for_sale = [v for v in product.variants if v.available and not v.hidden]
         for_sale = for_sale or [product]
-        amounts = {self._amount(one, currency) for one in for_sale} - {None}
-        amount = min(amounts, default=None)  # type: ignore[type-var]
+        offers = [one.price_in(currency, settings.currency) for one in for_sale]
+        priced = [offer for offer in offers if offer[0] is not None]
+        amount, regular = min(priced, key=lambda o: o[0] or 0, default=(None, None))
+        is_range = any(offer[0] != amount for offer in priced)
         price = display.money(amount, currency, self.locale)
+        name, url = self._translated(product)
+        rating = display.rating(product.rating, self.locale) if product.rating else ""
+        reviews = f" ({product.rating_count})" if product.rating_count else ""
         choices: tuple[Choice, ...] = ()
         if settings.add_url and len(for_sale) <= MAX_CHOICES:
             choices = tuple(self._choice(product, one, currency) for one in for_sale)
         is_simple = len(product.variants) < 2
         return Card(
             product=product,
-            name=product.name or product.id,
-            url=display.product_url(product, settings, self.locale),
+            name=name,
+            url=display.page_url(product.id, url, settings, self.locale),
             image=display.image_url(product, settings),
             amount=amount,
             currency=currency,
-            is_range=len(amounts) > 1,
-            price=words["buy.from"].replace("{price}", price)
-            if len(amounts) > 1
-            else price,
+            is_range=is_range,
+            price=words["buy.from"].replace("{price}", price) if is_range else price,
+            regular_price=display.money(regular, currency, self.locale),
+            stars=rating and f"★ {rating}{reviews}",
+            rating_text=rating and words["buy.rated"].replace("{rating}", rating),
             choices=choices,
             add_url=choices[0].add_url if choices and is_simple else "",
             cart_id=_cart_id(product, for_sale[0]) if is_simple else "",
@@ -103,12 +124,18 @@ class CardMaker:
             and reason(words, source, because or words["panel.this_product"]),
         )
 
-    def _amount(self, product: Product, currency: str) -> Decimal | None:
-        own = (product.currency or self._settings.currency).upper()
-        return product.price if own in ("", currency) else None
+    def _translated(self, product: Product) -> tuple[str, str]:
+        """Its name and address in the page's language, as far as it has them."""
+        name, url = product.name or product.id, product.url
+        if not (translations := product.translations):
+            return name, url
+        key = language_key(self.locale)
+        found = translations.get(key) or translations.get(key.partition("-")[0], {})
+        return found.get("name") or name, found.get("url") or url
 
     def _choice(self, product: Product, one: Product, currency: str) -> Choice:
-        settings, amount = self._settings, self._amount(one, currency)
+        settings = self._settings
+        amount, regular = one.price_in(currency, settings.currency)
         variant, cart_id = None if one is product else one.id, _cart_id(product, one)
         values = {"id": cart_id, "product": product.id, "variant": variant or ""}
         return Choice(
@@ -117,6 +144,7 @@ class CardMaker:
             variant_label(product, one) if variant else "",
             amount,
             display.money(amount, currency, self.locale),
+            display.money(regular, currency, self.locale),
             display.address(settings.add_url, values, settings, self.locale),
             {name: display.fill(text, values) for name, text in settings.add_fields},
         )
@@ -124,7 +152,8 @@ class CardMaker:
 
 def variant_label(product: Product, variant: Product) -> str:
     """What tells a variant from its siblings, such as `Blue / M`."""
-    return variant.name.replace(product.name, "", 1).strip(" ,-–/") or variant.id
+    rest = variant.name.replace(product.name, "", 1).strip(" ,-–/")
+    return " / ".join(variant.options.values()) or rest or variant.id
 
 
 def _cart_id(product: Product, one: Product) -> str:

@@ -28,6 +28,11 @@ def money(amount: Amount | None, currency: str, locale: str) -> str:
 
 
 @lru_cache(maxsize=256)
+def rating(value: float, locale: str) -> str:
+    return format_decimal(value, "0.0", locale=locale)
+
+
+@lru_cache(maxsize=256)
 def known_locale(wanted: str | None, default: str) -> str:
     """`wanted` as Babel spells it. A bare `en` leaves a default of `en_GB` standing."""
     try:
@@ -45,13 +50,18 @@ def product_url(product: Product, settings: Settings, locale: str = "") -> str:
 def page_url(
     product_id: str, own: str | None, settings: Settings, locale: str = ""
 ) -> str:
-    if own:
+    # A bare query, such as WordPress's ?p=7, is only a stand-in for a real address.
+    if own and not (own[0] == "?" and settings.product_url):
         return _address(own, settings.shop_url)
     return address(settings.product_url, {"id": product_id}, settings, locale)
 
 
 def image_url(product: Product, settings: Settings) -> str:
-    return _address(product.image, settings.shop_url)
+    url = _address(product.image, settings.shop_url)
+    # Shopify's originals run to megabytes, and its CDN makes any size on request.
+    if url.startswith("https://cdn.shopify.com/") and "width=" not in url:
+        return f"{url}{'&' if '?' in url else '?'}width=480"
+    return url
 
 
 def email_url(url: str, settings: Settings) -> str:
@@ -80,7 +90,7 @@ def _address(url: str, shop_url: str) -> str:
         return ""
     try:
         scheme = urlsplit(url).scheme
-        if not scheme and shop_url:
+        if not scheme and (shop_url or url[0] == "?"):
             return urljoin(f"{shop_url}/", url)
     except ValueError:
         return ""

@@ -18,6 +18,7 @@ from markupsafe import escape
 
 from shopplug.errors import InputError, ShopPlugError
 from shopplug.experiment import LAYOUTS
+from shopplug.product import Product
 from shopplug.ranking import Query
 from shopplug.recommendation import PLACEMENTS, Recommendation
 from shopplug.shop import Shop
@@ -73,7 +74,7 @@ def section(
     """The layout's template, rendered."""
     settings = shop.settings
     maker = CardMaker(settings, shown.locale, shown.currency)
-    cards, total = maker.cards(found), ""
+    cards, total = maker.cards(found, seeds_of(shop, query, found)), ""
     if shown.layout == "bundle":
         cards = _bundle(shop, query, maker, cards)
         total = _total(cards, maker.locale)
@@ -104,6 +105,16 @@ def section(
         return template.render(values) if cards else ""
     except Exception as error:
         raise ShopPlugError(f"The panel's template is broken: {error!r}") from error
+
+
+def seeds_of(
+    shop: Shop, query: Query, found: Sequence[Recommendation]
+) -> list[Product]:
+    """The products that reasons may name. Only a translated shop looks them up."""
+    if not any(one.product.translations for one in found):
+        return []
+    ids = [getattr(one, "product_id", one) for one in query.seeds + query.viewed]
+    return list(filter(None, map(shop.product, ids)))
 
 
 def _bundle(

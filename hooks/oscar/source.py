@@ -7,8 +7,11 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.conf.urls.i18n import is_language_prefix_patterns_used
 from django.db.models import Q, QuerySet
+from django.utils import translation
 from oscar.core.loading import get_class, get_model
+from oscar.core.thumbnails import get_thumbnailer
 
 from shopplug.history import Line, Order
 from shopplug.hooks.source import Source
@@ -36,6 +39,7 @@ class Oscar(Source):
             "attribute_values__attribute",
             "children__stockrecords",
             "children__images",
+            "children__attribute_values__attribute",
         )
         return (self.each(read, page) for page in _pages(everything))
 
@@ -85,7 +89,15 @@ def _product(strategy: Any, paths: dict[int, list[str]], head: Any) -> Product:
     picked = sorted(head.primary_recommendations.all(), key=lambda one: -one.ranking)
     children = sorted(head.children.all(), key=lambda child: child.pk)
     variants = [
-        Product(**_fields(child), **_offer(strategy, child), hidden=not child.is_public)
+        Product(
+            **_fields(child),
+            **_offer(strategy, child),
+            hidden=not child.is_public,
+            options={
+                one.attribute.name: str(one.value_as_text)
+                for one in child.attribute_values.all()
+            },
+        )
         for child in children
     ]
     # A parent costs the least of its children, and without any it cannot be bought.
@@ -99,6 +111,8 @@ def _product(strategy: Any, paths: dict[int, list[str]], head: Any) -> Product:
         subcategory=path[-1] if path[1:] else "",
         keywords=", ".join(one[-1] for one in named if one != path),
         related=tuple(one.recommendation_id for one in picked),
+        rating=head.rating,
+        translations=_links(head),
         hidden=not head.is_public,
         parent=None,
         variants=tuple(variants),
@@ -111,10 +125,32 @@ def _fields(product: Any) -> Fields:
     return {
         "id": product.pk,
         "name": product.get_title(),
-        "url": product.get_absolute_url(),
-        "image": image.original.url if image and image.original else "",
+        "url": _link(product, settings.LANGUAGE_CODE),
+        "image": _thumbnail(image.original) if image and image.original else "",
         "aliases": (product.upc or "", *skus),
     }
+
+
+def _link(product: Any, language: str) -> str:
+    """Under i18n_patterns it would otherwise follow whoever caused the save."""
+    with translation.override(language):
+        return product.get_absolute_url()
+
+
+def _links(product: Any) -> dict[str, dict[str, str]]:
+    if not is_language_prefix_patterns_used(settings.ROOT_URLCONF)[0]:
+        return {}
+    return {code: {"url": _link(product, code)} for code, _ in settings.LANGUAGES}
+
+
+def _thumbnail(original: Any) -> str:
+    if not original.storage.exists(original.name):
+        return original.url
+    return (
+        get_thumbnailer()
+        .generate_thumbnail(original, size="480x480", upscale=False)
+        .url
+    )
 
 
 def _offer(strategy: Any, product: Any) -> Fields:

@@ -57,6 +57,35 @@ add_action('woocommerce_after_cart', function () {
 });
 add_filter('render_block_woocommerce/cart', fn ($html) => $html . panel('basket'));
 
+// The REST API and webhooks give prices as they were entered, perhaps without the tax that shoppers see.
+function shown_prices($response, $product)
+{
+    foreach (['price', 'regular_price', 'sale_price'] as $name) {
+        $entered = $product->{"get_$name"}();
+        $response->data['shopplug_prices'][$name] = $entered === '' ? '' : wc_format_decimal(
+            wc_get_price_to_display($product, ['price' => $entered]),
+            wc_get_price_decimals()
+        );
+    }
+    return $response;
+}
+
+add_filter('woocommerce_rest_prepare_product_object', __NAMESPACE__ . '\shown_prices', 10, 2);
+add_filter('woocommerce_rest_prepare_product_variation_object', __NAMESPACE__ . '\shown_prices', 10, 2);
+
+// An add from a card names its panel. The name goes with the line to the order, so it needs no cookie.
+add_filter('woocommerce_store_api_add_to_cart_data', function ($data, $request) {
+    if (is_string($request['_shopplug']) && preg_match('/^[\w-]{1,40}$/D', $request['_shopplug'])) {
+        $data['cart_item_data']['_shopplug'] = $request['_shopplug'];
+    }
+    return $data;
+}, 10, 2);
+add_action('woocommerce_checkout_create_order_line_item', function ($line, $key, $item) {
+    if (isset($item['_shopplug'])) {
+        $line->add_meta_data('_shopplug', $item['_shopplug']);
+    }
+}, 10, 3);
+
 // Consent, in the classic checkout and in the checkout block
 
 function label(): string

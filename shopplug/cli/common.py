@@ -45,6 +45,13 @@ def progress(step: str) -> None:
     click.echo(step, err=True)
 
 
+def warn_of_dead_links(shop: Shop) -> None:
+    from shopplug.doctor.traffic import dead_links
+
+    if finding := dead_links(shop):
+        progress(printable(f"{finding.message} {finding.fix}"))
+
+
 def printable(text: object) -> str:
     """Shop text with nothing left in it that a terminal would act on."""
     return "".join(" " if unicodedata.category(c) == "Cc" else c for c in str(text))

@@ -67,7 +67,7 @@ def command(
             backtest = _start("shopplug", *arguments, TMPDIR=str(folder))
             leaving.callback(backtest.wait)
             leaving.callback(backtest.kill)
-        app = create_app(shop, folder)
+        app = create_app(shop, Path(f"{db}.inbox") if db else folder)
         serve(app, shop, host=_HOST, port=port, jobs=False, ready=ready)
     finally:
         # The server's workers leave through here too.

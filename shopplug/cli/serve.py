@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from shopplug.cli.common import db_option, open_shop
+from shopplug.cli.common import db_option, open_shop, warn_of_dead_links
 
 
 @click.command("serve")
@@ -28,6 +28,7 @@ def command(db: Path, port: int, host: str, workers: int, no_jobs: bool) -> None
     from shopplug.flask.server import serve
 
     shop = open_shop(db)
+    warn_of_dead_links(shop)
     serve(
         create_app(shop),
         shop,

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from shopplug.cli.common import db_option, open_shop, progress
+from shopplug.cli.common import db_option, open_shop, progress, warn_of_dead_links
 
 
 @click.command("train")
@@ -12,4 +12,6 @@ from shopplug.cli.common import db_option, open_shop, progress
 )
 def command(db: Path, lsh: bool) -> None:
     """Learn from the catalogue and history. Running servers pick the model up."""
-    click.echo(open_shop(db).train(lsh=lsh, progress=progress))
+    shop = open_shop(db)
+    click.echo(shop.train(lsh=lsh, progress=progress))
+    warn_of_dead_links(shop)

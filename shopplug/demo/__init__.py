@@ -1,5 +1,6 @@
 """A working storefront, on a sample catalogue or on the user's own files."""
 
+import hmac
 import os
 import secrets
 import shutil
@@ -15,6 +16,7 @@ from shopplug.evaluation.report import is_simulated
 from shopplug.jobs import tick
 from shopplug.product import Product
 from shopplug.shop import Shop
+from shopplug.store import controls
 
 #: What the user's environment may still say about their own files.
 _KEPT = ("LOCALE", "CURRENCY", "TIMEZONE")
@@ -43,6 +45,7 @@ def prepare(
         SHOPPLUG_PUBLIC_URL=url,
         SHOPPLUG_PRODUCT_URL="/product?id={id}",
         SHOPPLUG_ADD_URL="/basket/add?id={id}",
+        SHOPPLUG_ADD_STAYS="yes",
         SHOPPLUG_MAIL_FROM="demo@shop.example",
         SHOPPLUG_POSTAL_ADDRESS="1 Example Street, Sampleton",
         SHOPPLUG_SECRET=secrets.token_hex(),
@@ -71,7 +74,11 @@ def prepare(
     os.environ.update(
         SHOPPLUG_REMIND_AFTER=_REMIND_AFTER, SHOPPLUG_REMIND_COOLDOWN="0s"
     )
-    shop = Shop(db or folder / "demo.db")
+    path = db or folder / "demo.db"
+    # The same at every start, so that the links in a kept inbox go on working.
+    salt = controls.salt(Shop(path).store.db)
+    os.environ["SHOPPLUG_SECRET"] = hmac.new(salt, b"demo", "sha256").hexdigest()
+    shop = Shop(path)
     tick(shop, send=lambda email: None)
     return shop
 
@@ -98,4 +105,4 @@ def _without_url(product: Product) -> Product:
     """Its cards then lead to the demo's own page for it, and not to the real shop."""
     if product.variants:
         product = product.revised(variants=tuple(map(_without_url, product.variants)))
-    return product.revised(url="")
+    return product.revised(url="", translations={})

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from decimal import Decimal
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from shopplug.product import Product
 
 _SIZES = {"s": "Small", "m": "Medium", "l": "Large"}
+#: Places in each theme's list.
+_ON_SALE = (1, 4)
 
 
 class Costume(NamedTuple):
@@ -29,6 +32,7 @@ def costumes() -> dict[str, Costume]:
             id = re.sub(r"\W+", "-", name.lower().replace("'", ""))
             category, subcategory, brand, description = given["shapes"][shape]
             sizes = _SIZES if category == "Costumes" else {}
+            reduced = place in _ON_SALE
             product = Product(
                 id,
                 name,
@@ -37,7 +41,11 @@ def costumes() -> dict[str, Costume]:
                 brand=brand,
                 category=category,
                 subcategory=subcategory,
-                price=f"{pounds}.50",  # type: ignore[arg-type]
+                price=Decimal(f"{pounds * 3 // 4 if reduced else pounds}.50"),
+                regular_price=Decimal(f"{pounds}.50"),
+                # Made up, like all the rest.
+                rating=(50 - len(name) % 9) / 10 if place < 4 else None,
+                rating_count=(len(name) * 7 % 40 + 3) * (place < 4),
                 image=f"/pictures/{id}.svg",
                 available=id not in given["sold_out"],
                 attributes={"theme": theme},
@@ -45,6 +53,10 @@ def costumes() -> dict[str, Costume]:
                     Product(
                         f"{id}-{code}",
                         f"{name}, {size}",
+                        options={"Size": size},
+                        price=Decimal(f"{pounds + 3}.50")
+                        if code == "l" and not reduced
+                        else None,
                         available=(code, place) != ("l", 3),
                     )
                     for code, size in sizes.items()

@@ -16,6 +16,7 @@ class Inbox:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        folder.mkdir(0o700, exist_ok=True)
 
     def receive(self, email: Email) -> None:
         if not email.to.endswith(DOMAIN):

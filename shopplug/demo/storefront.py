@@ -34,6 +34,7 @@ from shopplug.hooks import Hooks
 from shopplug.reminders import remind, survey
 from shopplug.values import as_address
 from shopplug.widget import display
+from shopplug.widget.cards import CardMaker, variant_label
 
 _PER_PAGE, _AISLES = 24, 12
 
@@ -47,7 +48,7 @@ def create_app(shop: Shop, folder: Path) -> Flask:
     products = [product for product in shop.products() if not product.hidden]
     products.sort(key=lambda product: (product.name or product.id).casefold())
     sample = is_simulated(shop)
-    aisles = Counter(_aisle(product, sample) for product in products)
+    aisles = Counter(product.category for product in products)
     app.config.update(
         SECRET_KEY=secrets.token_hex(),
         SESSION_COOKIE_NAME="shopplug_demo",
@@ -68,10 +69,6 @@ def create_app(shop: Shop, folder: Path) -> Flask:
         is_admin=lambda request: True,
     )
     return app
-
-
-def _aisle(product: Product, sample: bool) -> str:
-    return product.attributes.get("theme", "") if sample else product.category
 
 
 def visitor() -> str:
@@ -96,6 +93,8 @@ def page(name: str, **values: Any) -> str:
         shop_name=settings.shop_name,
         basket=Basket(hooks.shop),
         price=price,
+        card=CardMaker(settings, None).card,
+        variant_label=variant_label,
         image_url=lambda product: display.image_url(product, settings),
         **values,
     )
@@ -112,7 +111,7 @@ def browse() -> str:
     found = [
         p
         for p in current_app.config["PRODUCTS"]
-        if (not aisle or _aisle(p, current_app.config["SAMPLE"]) == aisle)
+        if (not aisle or p.category == aisle)
         and all(
             word in f"{p.id} {p.name} {p.brand} {p.category} {p.keywords}".casefold()
             for word in words
@@ -135,14 +134,20 @@ def product() -> str:
 def add() -> Answer:
     found, held = asked_product(), Basket(hooks.shop)
     chosen = choose(found, request.values["id"])
+    # A card's button asks for JSON, and the shopper stays on the page.
+    stays = request.accept_mimetypes.best == "application/json"
     if not (chosen and chosen.available):
+        if stays:
+            abort(409)
         flash("Choose one that is in stock.")
         return redirect(url_for(".product", id=found.id))
     held.set(chosen.id, held.quantity(chosen.id) + 1)
     if not held.quantity(chosen.id):
+        if stays:
+            abort(409)
         flash(f"The demo's basket holds {MAX_LINES} different products.")
     hooks.on_basket(visitor(), held.lines)
-    return redirect(url_for(".basket"))
+    return {} if stays else redirect(url_for(".basket"))
 
 
 @pages.post("/basket")

@@ -12,24 +12,31 @@ _VIEWS_FOR_AN_ORDER = 500
 _MONTH = 30 * DAY
 
 
-def catalogue(shop: Shop) -> Iterator[Finding]:
+def dead_links(shop: Shop) -> Finding | None:
     with shop.store.read() as db:
         on_sale, bare, example = checks.on_sale(db)
+    if not bare or shop.settings.product_url:
+        return None
+    said = (
+        f"{bare:,} of {on_sale:,} products have no URL, "
+        f"such as {example}, so their cards link nowhere."
+    )
+    fix = (
+        "Import a url column, or run `shopplug settings 'PRODUCT_URL=/products/{id}'`."
+    )
+    return Finding("catalogue", "warning", said, fix)
+
+
+def catalogue(shop: Shop) -> Iterator[Finding]:
+    with shop.store.read() as db:
+        on_sale = checks.on_sale(db)[0]
     if not on_sale:
         said = "No product is for sale, so every panel is empty."
         yield Finding(
             "catalogue", "fault", said, "Run `shopplug import FILE` or `shopplug sync`."
         )
-    elif bare and not shop.settings.product_url:
-        said = (
-            f"{bare:,} of {on_sale:,} products have no URL, "
-            f"such as {example}, so their cards link nowhere."
-        )
-        fix = (
-            "Import a url column, or set PRODUCT_URL "
-            "to a pattern such as /products/{id}."
-        )
-        yield Finding("catalogue", "warning", said, fix)
+    elif finding := dead_links(shop):
+        yield finding
     else:
         yield Finding(
             "catalogue", "ok", f"Products for sale, each with a URL: {on_sale:,}."

@@ -1,5 +1,6 @@
 """The live log, one visitor at a time, with ids folded into products."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import groupby
@@ -9,6 +10,8 @@ from typing import NamedTuple
 import orjson
 from sqlite_utils import Database
 
+from shopplug.history import FROM_CARD
+from shopplug.recommendation import PLACEMENT_NAME
 from shopplug.store import catalogue, reports
 from shopplug.store.reports import Step
 
@@ -18,6 +21,8 @@ class Sale(NamedTuple):
     total: float
     #: What each product brought in.
     products: Mapping[str, float]
+    #: The placement of the card from which a product was added, where a line says so.
+    added_from: Mapping[str, str]
 
 
 class Log:
@@ -58,8 +63,12 @@ class Log:
         paid = total / priced if priced > total else 1
         each = max(total - priced, 0) / (units or 1)
         products: dict[str, float] = {}
-        for some_id, quantity, _, price, *_ in lines:
+        added_from: dict[str, str] = {}
+        for some_id, quantity, _, price, *options in lines:
             product = self.product(some_id)
+            placement = options and options[0].get(FROM_CARD)
+            if isinstance(placement, str) and re.fullmatch(PLACEMENT_NAME, placement):
+                added_from[product] = placement
             unit = each if price is None else float(price) * paid
             products[product] = products.get(product, 0) + unit * quantity
-        return Sale(order.name.upper() or self.currency, total, products)
+        return Sale(order.name.upper() or self.currency, total, products, added_from)

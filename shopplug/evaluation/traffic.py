@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from shopplug.evaluation.log import Log, Sale
@@ -85,13 +86,19 @@ class Traffic:
 
     def _attribute(self, at: float, sale: Sale, clicks: dict[str, Step]) -> None:
         """A click earns its product's line, once. The order goes to the last click."""
+        for product, placement in sale.added_from.items():
+            clicks[product] = Step("", at, CLICK, placement, product, None)
         earned = [
             (click, amount)
             for product, amount in sale.products.items()
             if (click := clicks.pop(product, None)) and at - click.at <= ATTRIBUTION
         ]
         if earned:
-            self._note(max(click for click, _ in earned), at, "attributed_orders")
+            self._note(
+                max((click for click, _ in earned), key=attrgetter("at")),
+                at,
+                "attributed_orders",
+            )
         if sale.currency == self._log.currency:
             for click, amount in earned:
                 self._note(click, at, "attributed_revenue", amount)

@@ -9,10 +9,13 @@ off                            It is not for sale, whatever its stock.
 stock, untracked, one_stock    Counts or words; they do not matter; variants have none.
 needs_variants                 Without variants there is nothing to buy.
 sale_price, discount, discount_percent   These hold from sale_from to sale_to.
+compare_at                     The regular price, where `price` is a sale's.
+option_names, option_values    A variant's choices, in pairs.
 surcharge                      What a variant costs more than its product.
 main_image, variant_image      The product's picture on any of its rows; a variant's.
 """
 
+import re
 from decimal import ROUND_HALF_UP, Decimal
 
 from shopplug.errors import FileError, InputError
@@ -22,11 +25,13 @@ from shopplug.importers.headings import Columns
 from shopplug.importers.numbers import Numbers, currency_of
 from shopplug.importers.reading import BadValueError, Options, Reading
 from shopplug.importers.rules import Rules, Values
-from shopplug.importers.shopify_json import variant_key, variant_name
+from shopplug.importers.shopify_json import named_options, variant_key, variant_name
 from shopplug.importers.table import Table
 from shopplug.importers.words import category_fields, flag
-from shopplug.product import Fields, Product
+from shopplug.product import SALE, Fields, Product
 from shopplug.values import MAX_ID_LENGTH
+
+_SALE_COLUMNS = ("compare_at", "sale_price", "discount", "discount_percent")
 
 
 def read(table: Table, columns: Columns, options: Options) -> Reading:
@@ -60,7 +65,7 @@ class _Reader:
     ) -> None:
         self.columns, self.format = columns, columns.format
         self.now, self.reading = options.now, reading
-        prices = columns.every("price", "sale_price")
+        prices = columns.every("price", "sale_price", "compare_at")
         self.numbers = Numbers(table, prices, options, not self.format.variants)
         dated = columns.every("sale_from", "sale_to", "dates")
         self.dates = Dates(table, dated, options)
@@ -107,6 +112,10 @@ class _Reader:
             fields |= row.texts("name", "image")
         elif head["name"]:
             fields["name"] = variant_name(head.first("name"), row["options"])
+        names = head["option_names"] if self.shared else row["option_names"]
+        values = row["option_values"] or row["options"]
+        if names and len(names) == len(values):
+            fields["options"] = named_options(names, values)
         if "variant_image" in row:
             fields["image"] = row.first("variant_image")
         return Product(key, **fields)
@@ -129,6 +138,11 @@ class _Reader:
             fields["keywords"] = list(dict.fromkeys(row["keywords"] + more))
         if "currency" in row:
             fields["currency"] = currency_of(f"1 {row.first('currency').upper()}")
+        if "rating" in row:
+            stars = re.match(
+                r"[0-4](?:[.,]\d+)?\b|5\b(?![.,]0*[1-9])", row.first("rating")
+            )
+            fields["rating"] = stars and stars[0].replace(",", ".")
         if "hidden" in row:
             fields["hidden"] = bool(row["hidden"])
         if "related" in row:
@@ -161,32 +175,43 @@ class _Reader:
         less, percent = (
             self._number(priced, n) for n in ("discount", "discount_percent")
         )
-        on = (sale or less or percent) and self._is_on(priced)
-        text = (on and sale) or priced.first("price")
+        dates = self._sale_dates(priced) if sale or less or percent else None
+        text = (dates is not None and sale) or priced.first("price")
         price = self.numbers.price(text, row.line, self.reading)
         if price is None:
             return {} if text or "price" not in row else {"price": None}
-        price += self._number(row, "surcharge")
-        if on and (less := less or price * percent / 100):
-            price = (price - less).quantize(Decimal("0.01"), ROUND_HALF_UP)
+        surcharge = self._number(row, "surcharge")
+        price += surcharge
         fields: Fields = {"currency": currency_of(text)} if currency_of(text) else {}
+        if any(name in priced for name in _SALE_COLUMNS):
+            regular = self._number(priced, "compare_at" if dates is None else "price")
+            fields |= dict.fromkeys(SALE) | (dates or {})
+            fields["regular_price"] = regular + surcharge if regular else None
+        if dates is not None and (less := less or price * percent / 100):
+            price = (price - less).quantize(Decimal("0.01"), ROUND_HALF_UP)
         return fields | {"price": max(price, Decimal(0))}
 
     def _number(self, row: Values, name: str) -> Decimal:
         return self.numbers.read(row.first(name), row.line) or Decimal(0)
 
-    def _is_on(self, row: Values) -> bool:
+    def _sale_dates(self, row: Values) -> Fields | None:
+        """None for a sale that is over."""
         start, end = row.first("sale_from"), row.first("sale_to")
         try:
-            first = self.dates.read(start, row.line) if start else self.now
-            last = self.dates.read(end, row.line) if end else self.now
+            first = self.dates.read(start, row.line) if start else None
+            last = self.dates.read(end, row.line) if end else None
         except BadValueError as bad:
             self.reading.warnings.add(
                 "a sale's date is unreadable", row.line, bad.value
             )
-            return False
+            return None
         # A sale lasts through its last day.
-        return first <= self.now <= last + 86400 * (":" not in end)
+        last = last and last + 86400 * (":" not in end)
+        return (
+            None
+            if last and last < self.now
+            else {"sale_starts": first, "sale_ends": last}
+        )
 
 
 def _image(rows: list[Values]) -> Fields:

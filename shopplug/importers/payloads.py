@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from shopplug.errors import InputError
+from shopplug.history import FROM_CARD
 from shopplug.importers.table import tidy
 
 Payload = Mapping[str, Any]
@@ -36,6 +37,13 @@ def translation(what: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
         return checked
 
     return decorate
+
+
+def card_mark(pairs: Any, key: str) -> dict[str, str]:
+    """From a line's list of named values, the one that an add from a card left."""
+    listed = pairs if isinstance(pairs, list) else []
+    marks = [text(one, "value") for one in listed if one.get(key) == FROM_CARD]
+    return {FROM_CARD: marks[0]} if marks else {}
 
 
 def text(payload: Payload, key: str) -> str:

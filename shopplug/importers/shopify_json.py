@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from shopplug.errors import InputError
 from shopplug.history import Line, Order, as_lines
 from shopplug.importers.dates import iso_time
-from shopplug.importers.payloads import Payload, text, translation
+from shopplug.importers.payloads import Payload, card_mark, text, translation
 from shopplug.product import Fields, Product
 from shopplug.values import MAX_ID_LENGTH, as_id
 
@@ -30,6 +30,11 @@ def variant_name(title: str, options: Iterable[str]) -> str:
     return f"{title} - {chosen}" if title and chosen else title
 
 
+def named_options(names: Iterable[str], values: Iterable[str]) -> dict[str, str]:
+    pairs = zip(names, values, strict=False)
+    return {name: value for name, value in pairs if value not in ("", _NO_OPTIONS)}
+
+
 def can_be_bought(tracked: bool, oversells: bool, in_stock: bool | None) -> bool:
     return not tracked or oversells or in_stock is not False
 
@@ -44,8 +49,10 @@ def product(payload: Payload, *, currency: str = "") -> Product:
     title, tags = text(payload, "title"), payload.get("tags")
     images = [*(payload.get("images") or ()), payload.get("image") or {}]
     pictures = {image.get("id"): text(image, "src") for image in images}
+    names = [text(one, "name") for one in payload.get("options") or ()]
     variants = tuple(
-        _variant(one, handle, title, pictures) for one in payload.get("variants") or ()
+        _variant(one, handle, title, pictures, names)
+        for one in payload.get("variants") or ()
     )
     fields: Fields = {"currency": currency} if currency else {}
     if category := text(payload, "product_type"):
@@ -73,7 +80,11 @@ def product(payload: Payload, *, currency: str = "") -> Product:
 
 
 def _variant(
-    payload: Payload, handle: str, title: str, pictures: dict[object, str]
+    payload: Payload,
+    handle: str,
+    title: str,
+    pictures: dict[object, str],
+    names: list[str],
 ) -> Product:
     number = as_id(payload["id"], "A variant id")
     options = [text(payload, f"option{n}") for n in (1, 2, 3)]
@@ -93,6 +104,8 @@ def _variant(
         number,
         name=variant_name(title, options),
         price=payload.get("price"),
+        regular_price=payload.get("compare_at_price"),
+        options=named_options(names, options),
         url=f"/products/{handle}?variant={number}",
         image=image or pictures.get(payload.get("image_id") or "", ""),
         available=bool(available),
@@ -121,7 +134,8 @@ def lines(payload: Payload) -> list[Line]:
             quantity = item.get("quantity", 1)
         if product_id := line_id(item):
             variant = item.get("variant_id") or None
-            found.append(Line(product_id, quantity, variant, item.get("price")))
+            marks = card_mark(item.get("properties"), "name")
+            found.append(Line(product_id, quantity, variant, item.get("price"), marks))
     return as_lines(found)
 
 

@@ -11,7 +11,7 @@ from html import unescape
 from shopplug.errors import InputError
 from shopplug.history import Line, Order, as_lines
 from shopplug.importers.dates import iso_time
-from shopplug.importers.payloads import Payload, text, translation
+from shopplug.importers.payloads import Payload, card_mark, text, translation
 from shopplug.product import Fields, Product
 from shopplug.values import MAX_ID_LENGTH, as_amount, as_id
 
@@ -44,7 +44,13 @@ def product(
     live = payload.get("status", "publish") == "publish" and kind not in NOT_SOLD
     stock = payload.get("stock_status", "instock")
     on_sale = payload.get("purchasable", True) and stock != "outofstock"
-    price = payload.get("price")
+    # The plugin adds the prices as the shop shows them, which may be with tax.
+    offer = _offer({**payload, **(payload.get("shopplug_prices") or {})})
+    original = _original(payload)
+    if original != own_id:
+        fields["language"] = text(payload, "lang")
+        parent, variations = parent or original, None
+        fields |= {"name": unescape(payload["name"])} if parent == original else {}
     if variations is not None and kind.startswith("variable"):
         fields["variants"] = [
             product(one, parent=own_id, title=unescape(payload["name"]))
@@ -55,22 +61,45 @@ def product(
     ):
         # Each variation has the last word on its own stock and price.
         on_sale = on_sale or bool(fields.get("variants"))
-        price = None if fields.get("variants") else price
+        offer = _offer({}) if fields.get("variants") else offer
     fields |= {"parent": parent} if parent else _described(payload)
+    chosen = [one for one in payload.get("attributes") or () if one.get("option")]
+    options = {text(one, "name"): unescape(text(one, "option")) for one in chosen}
+    fields |= {"options": options} if parent else {}
     if title:
-        options = [text(one, "option") for one in payload.get("attributes") or ()]
-        fields["name"] = f"{title} - {', '.join(options)}" if options else title
+        fields["name"] = (
+            f"{title} - {', '.join(options.values())}" if options else title
+        )
     return Product(
         own_id,
-        price=price,
+        **offer,
         url=text(payload, "permalink"),
-        image=text(images[0], "src"),
+        image=text(images[0], "thumbnail") or text(images[0], "src"),
         available=bool(live and on_sale),
         aliases=(text(payload, "sku"), "" if parent else text(payload, "slug")),
         cart_id="" if kind.startswith("variable") or kind in NOT_SOLD else own_id,
         updated_at=iso_time(payload.get("date_modified_gmt")),
         **fields,
     )
+
+
+def _offer(payload: Payload) -> Fields:
+    starts = iso_time(payload.get("date_on_sale_from_gmt"))
+    ends = iso_time(payload.get("date_on_sale_to_gmt"))
+    dated = (starts or ends) and payload.get("sale_price")
+    return {
+        "price": dated or payload.get("price"),
+        "regular_price": payload.get("regular_price"),
+        "sale_starts": starts if dated else None,
+        "sale_ends": ends if dated else None,
+    }
+
+
+def _original(payload: Payload) -> str:
+    """Polylang and WPML keep a product for each language. The first stands for all."""
+    listed = payload.get("lang") and payload.get("translations")
+    ids = listed.values() if isinstance(listed, dict) else ()
+    return as_id(min(map(int, [payload["id"], *ids])) if ids else payload["id"])
 
 
 def _parent(payload: Payload) -> str | None:
@@ -98,6 +127,8 @@ def _described(payload: Payload) -> Fields:
         "brand": next(iter(names("brands")), ""),
         "category": categories[0],
         "subcategory": categories[-1] if categories[1:] else "",
+        "rating": payload.get("average_rating"),
+        "rating_count": payload.get("rating_count"),
         "hidden": payload.get("catalog_visibility") in UNLISTED,
         # related_ids is WooCommerce's own random pick, not the merchant's.
         "related": [
@@ -156,4 +187,5 @@ def _line(item: Payload) -> Line:
     price = float(item.get("price") or 0)
     each = Decimal(str(round(price, 4))) if price > 0 else None
     quantity = max(item.get("quantity", 1), 0)
-    return Line(line_id(item), quantity, item.get("variation_id") or None, each)
+    marks = card_mark(item.get("meta_data"), "key")
+    return Line(line_id(item), quantity, item.get("variation_id") or None, each, marks)

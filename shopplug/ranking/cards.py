@@ -64,7 +64,7 @@ def cards(snapshot: Snapshot, query: Query) -> list[Recommendation]:
 
     whys = [why(number) for number, _, why in chosen]
     named = list({seed for _, seed in whys if seed is not None})
-    products = snapshot.index.products([one[0] for one in chosen] + named)
+    products = snapshot.products([one[0] for one in chosen] + named)
     unnamed = snapshot.words["panel.this_product"]
     names = {
         n: p.name or unnamed
@@ -132,7 +132,7 @@ def _pins(context: Context, rules: PanelRules) -> dict[int, Product]:
             or not context.rules.allowed[number]
         ):
             continue
-        (product,) = index.products([number])
+        (product,) = context.snapshot.products([number])
         if variant := product.variant(pinned_id):
             if not variant.available or variant.hidden:
                 continue
@@ -164,7 +164,10 @@ def _shipping_gap(context: Context, query: Query) -> float:
 
 
 def _unit_price(index: CatalogueIndex, line: Line) -> Any:
-    if line.price is not None or (number := index.number(line.product_id)) is None:
+    number = index.number(line.product_id)
+    if number is None and line.variant:
+        number = index.number(line.variant)
+    if line.price is not None or number is None:
         return line.price or 0
     (product,) = index.products([number])
     return (product.variant(line.variant or line.product_id) or product).price or 0

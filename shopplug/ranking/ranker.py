@@ -70,7 +70,7 @@ class Ranker:
         if (
             snapshot is not None
             and stamp == self._stamp
-            and (snapshot.until == math.inf or self._clock() < snapshot.until)
+            and not self._has_ended(snapshot)
         ):
             return snapshot
         # A fork waits for `read`, so no child finds the lock held.
@@ -90,6 +90,9 @@ class Ranker:
             )
             self._stamp = stamp
             return snapshot
+
+    def _has_ended(self, snapshot: Snapshot) -> bool:
+        return snapshot.until != math.inf and self._clock() >= snapshot.until
 
     def _open_model(self, index: CatalogueIndex, exists: bool) -> ModelFile | None:
         self._model_fault = None if exists else _UNTRAINED
@@ -125,6 +128,8 @@ class Ranker:
         except TypeError:
             raise InputError("A product id must be text or an integer.") from None
         panel = self._answer(cards, snapshot, query)
+        if self._has_ended(snapshot):
+            return self.recommend(query)
         size = 100 * (10 + len(query.seeds + query.viewed + query.exclude))
         size += sum([bytes_of(card.product) for card in panel])
         snapshot.panels.keep(query, (size, tuple(panel)))
@@ -159,7 +164,8 @@ class Ranker:
         index = self.version().index
         with self._store.read():
             number = index.number(some_id)
-            return None if number is None else index.products([number])[0]
+            found = None if number is None else index.products([number])[0]
+        return found and found.at(self._clock())
 
     def top_pairs(self, n: int) -> list[tuple[Product, Product, int, float]]:
         """Pairs on sale that sell together well beyond chance: orders and lift."""

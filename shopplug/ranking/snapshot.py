@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 from shopplug.experiment import Experiment
 from shopplug.phrases import phrases
+from shopplug.product import Product
 from shopplug.ranking.cache import SharedCache
 from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.merchandising import KeywordMatches, Merchandising
@@ -60,7 +61,7 @@ class Snapshot:
         active = [rule for rule in controls.rules if rule.is_active(now)]
         self.merchandising = Merchandising(active, index, keywords)
         moments = (at for rule in controls.rules for at in (rule.starts, rule.ends))
-        #: When a rule next starts or ends.
+        #: When a rule, or the sale of a product that was read, next starts or ends.
         self.until = min((at for at in moments if at and at > now), default=math.inf)
         #: What `once` has worked out.
         self.worked_out = SharedCache[tuple[Any, ...], Any](64)
@@ -68,6 +69,15 @@ class Snapshot:
         self.panels = SharedCache[Query, tuple[int, tuple[Recommendation, ...]]](
             _PANEL_BUDGET, itemgetter(0)
         )
+
+    def products(self, numbers: Sequence[int]) -> list[Product]:
+        """With today's prices. The snapshot ends when one of them does."""
+        found = self.index.products(numbers)
+        for place, product in enumerate(found):
+            if times := product.sale_times():
+                self.until = min([self.until, *(t for t in times if t > self.made_at)])
+                found[place] = product.at(self.made_at)
+        return found
 
     def knows(self, number: int) -> bool:
         """Whether the product was there at the last training."""

@@ -115,9 +115,8 @@ def can_be_bought(shop: Shop, basket: Basket) -> bool:
 
 def price_in(currency: str | None, product: Product, default: str) -> Decimal | None:
     """The catalogue's price, unless it is in another currency."""
-    listed = product.currency or default
-    other = currency and listed and currency.upper() != listed.upper()
-    return None if other else product.price
+    wanted = (currency or product.currency or default).upper()
+    return product.price_in(wanted, default)[0]
 
 
 def _items(shop: Shop, basket: Basket) -> Iterator[Item]:

@@ -113,6 +113,7 @@ def missing_from(db: Database, products: Iterable[Product]) -> list[str]:
     kept = set[str | None]()
     for product in products:
         kept.update([product.id, product.parent, *(v.id for v in product.variants)])
+        kept.update(one.get("id") for one in product.translations.values())
     rows = db.execute("select id from entries where not withdrawn")
     return [entry_id for (entry_id,) in rows if entry_id not in kept]
 

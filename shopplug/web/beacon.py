@@ -10,7 +10,7 @@ from limits import parse as rate
 from shopplug import messages
 from shopplug.errors import SettingError
 from shopplug.records import Browser
-from shopplug.store import controls
+from shopplug.store import controls, tickets
 from shopplug.web.browsers import check_origin, is_automated
 from shopplug.web.limits import client_address, is_shared, read_body
 from shopplug.web.openapi import fits, parse
@@ -67,13 +67,15 @@ def events() -> Response:
         visitor = ticket = None
     elif site.visitor:
         visitor = site.hosts_visitor()
-    if who := visitor or ticket:
+    with shop.store.read() as db:
+        salt = controls.salt(db)
+        # Each panel has a ticket of its own, so it is its visitor who counts.
+        holder = ticket and not visitor and tickets.visitor_of(db, ticket, shop.clock())
+    if who := visitor or holder or ticket:
         limiter.check(PER_VISITOR, who, cost=len(batch["events"]))
         if not (shared or _admits(site, address, who)):
             visitor = ticket = None
 
-    with shop.store.read() as db:
-        salt = controls.salt(db)
     batch_of = _Batch(site, salt, None if shared else _few_bits(salt, address))
     # WooCommerce's server reports its baskets under the widget's own id.
     by = Browser(ticket, not site.visitor and settings.platform != "woocommerce")

@@ -18,7 +18,7 @@ from shopplug.web.browsers import check_origin
 from shopplug.web.site import Site, base_path, current_shop, current_site
 from shopplug.widget import assets
 from shopplug.widget.cards import CardMaker
-from shopplug.widget.markup import Presentation
+from shopplug.widget.markup import Presentation, seeds_of
 from shopplug.widget.query import query_for
 
 blueprint = Blueprint("panels", __name__)
@@ -60,7 +60,9 @@ def recommendations() -> Response:
     found = site.hooks.builder.cards(
         shown.fit(query, site.shop.settings.currency), site.hooks.builder.arm(visitor)
     )
-    cards = CardMaker(site.shop.settings, shown.locale, shown.currency).cards(found)
+    cards = CardMaker(site.shop.settings, shown.locale, shown.currency).cards(
+        found, seeds_of(site.shop, query, found)
+    )
     answer = {
         "placement": query.placement,
         "recommendations": [card.as_json() for card in cards],

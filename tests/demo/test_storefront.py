@@ -4,6 +4,8 @@ from html import unescape
 from xml.etree import ElementTree
 
 import pytest
+from browsing import browser, live, page  # noqa: F401
+from playwright.sync_api import expect
 
 from shopplug.demo import prepare
 from shopplug.demo.costumes import costumes
@@ -37,7 +39,9 @@ def leave(shop, client, **form):
 def test_a_pirate_coat_is_offered_with_pirate_things(demo):
     shop, app = demo
     shown = cards(app.test_client().get("/product?id=pirate-captains-coat"))
-    assert [shop.product(id).attributes["theme"] for id in shown] == ["Pirate"] * 6
+    assert [shop.product(id).attributes["theme"] for id in shown] == ["Pirate"] * len(
+        shown
+    )
 
 
 def test_every_sample_product_has_a_picture_of_its_own(demo):
@@ -50,7 +54,9 @@ def test_every_sample_product_has_a_picture_of_its_own(demo):
 def test_search_and_ranges_narrow_the_list(demo):
     client = demo[1].test_client()
     assert "1 found" in client.get("/?q=WIZARD+hat").text
-    assert "12 found" in client.get("/?in=Fairy&page=99").text
+    assert "12 found" in client.get("/?q=Fairy&page=99").text
+    shown = cards(client.get("/?in=Props"))
+    assert [demo[0].product(id).category for id in shown] == ["Props"] * 6
     assert "<script>x" not in client.get("/?q=<script>x&page=x").text
     assert client.get("/product?id=nothing").status_code == 404
 
@@ -102,8 +108,8 @@ def test_an_order_is_recorded_and_gets_no_reminder(demo):
 
 def test_the_dashboard_is_full_and_says_that_it_is_simulated(demo):
     shop, app = demo
-    for page in ("", "/experiments", "/reminders", "/opportunities"):
-        assert SIMULATED in app.test_client().get(f"/shopplug/admin{page}").text
+    for path in ("", "/experiments", "/reminders", "/opportunities"):
+        assert SIMULATED in app.test_client().get(f"/shopplug/admin{path}").text
     assert shop.experiment is not None
     assert build_report(shop)["reminders"]["sent"] > 20
 
@@ -120,11 +126,37 @@ def test_own_files_get_no_simulated_traffic_and_no_links_away(tmp_path):
     client = app.test_client()
     assert build_report(shop)["panels"]["impressions"] == 0
     assert SIMULATED not in client.get("/shopplug/admin").text
-    page = client.get("/product?id=007")
-    assert sorted(cards(page)) == ["a/1 &amp;b", "hat"]
-    assert "shop.example" not in page.text
-    assert "<b>Mug" not in page.text
-    for action in re.findall(r'action="(/basket/add\?[^"]+)"', page.text):
+    bare = client.get("/product?id=007")
+    assert sorted(cards(bare)) == ["007", "a/1 &amp;b", "hat"]
+    assert "shop.example" not in bare.text
+    assert "<b>Mug" not in bare.text
+    for action in re.findall(r'action="(/basket/add\?[^"]+)"', bare.text):
         client.post(unescape(action))
-    assert "Basket <b>2</b>" in client.get("/checkout").text
+    assert "Basket <b>3</b>" in client.get("/checkout").text
     assert "<details" in leave(shop, client, consent="on")
+
+
+def test_a_kept_demo_keeps_its_inbox_and_its_links(sample_copy, tmp_path):
+    shop, app = open_demo(tmp_path, db=sample_copy)
+    client = app.test_client()
+    client.post("/basket/add?id=foam-cutlass")
+    leave(shop, client, consent="on")
+    client = open_demo(tmp_path, db=sample_copy)[1].test_client()
+    link = re.search(r'readonly value="([^"]+)"', client.get("/inbox").text)[1]
+    assert "Foam Cutlass" in client.post(unescape(link), follow_redirects=True).text
+
+
+def test_in_a_browser_it_sells_a_bundle_a_sale_and_a_size(demo, page):  # noqa: F811
+    with live(demo[1]) as url:
+        page.goto(f"{url}/product?id=pirate-captains-coat")
+        expect(page.locator(".price")).to_have_text("From £39.50")
+        expect(page.locator("[data-product=skull-tricorn-hat] s")).to_have_text(
+            "£12.50"
+        )
+        page.get_by_text("Add selected").click()
+        expect(page.locator(".basket b")).to_have_text("3")
+        page.goto(f"{url}/?in=Costumes")
+        card = page.locator("[data-placement=category] [data-product]").first
+        card.locator("summary").click()
+        card.get_by_text("Medium").click()
+        expect(page.locator(".basket b")).to_have_text("4")

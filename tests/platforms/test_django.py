@@ -173,6 +173,19 @@ def test_the_dashboards_password_and_cookie_work_through_django(oscar, monkeypat
         assert 'type="password"' not in oscar.get("/shopplug/admin")
 
 
+def test_the_picker_adds_a_variant_to_oscars_basket(oscar, shop):
+    from django.template import engines
+
+    shop.configure(add_url="/basket/add/{id}/")
+    tag = "{% load shopplug %}{% shopplug_panel n=48 %}"
+    html = engines["django"].from_string(tag).render()
+    action, variant = re.search(
+        r'action="([^"]+)"[^>]* data-variant="(\d+)"', html
+    ).groups()
+    oscar.post(action, quantity=1)
+    assert [str(line.product.pk) for line in oscar.basket.all_lines()] == [variant]
+
+
 def test_a_cards_button_adds_to_oscars_basket(oscar, shop):
     from django.test import Client
 

@@ -75,6 +75,16 @@ def test_a_ticket_ties_a_click_to_the_visitor_without_naming_them(
     assert rows(kitchen, "clicks", "visitor") == [("session-key",), (None,), (None,)]
 
 
+def test_one_shoppers_many_panels_are_not_many_visitors(client, kitchen, clock):
+    for _ in range(30):
+        clock.advance(10)
+        html = str(Hooks(kitchen).on_product_page("ann", "mug"))
+        beacon(
+            client, CLICK, ticket=re.search('ticket="(.*?)"', html)[1], address=PUBLIC
+        )
+    assert rows(kitchen, "clicks", "visitor") == [("ann",)] * 30
+
+
 def test_global_privacy_control_drops_the_identifier(client, kitchen):
     beacon(client, VIEW, visitor=ANN, headers={"Sec-GPC": "1"})
     assert rows(kitchen, "events", "visitor") == [(None,)]

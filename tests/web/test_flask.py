@@ -205,7 +205,7 @@ def test_the_example_shop_sells_a_mug(tmp_path, monkeypatch):
     assert shown(client.get("/product/mug").text)[0] == "red-mug"
     assert "mug" not in shown(client.post("/add/mug", follow_redirects=True).text)
     assert client.post("/order").status_code == 200
-    assert len(rows(example["shop"], "orders")) == 1
+    assert [str(order.total) for order in example["shop"].orders()] == ["9.50"]
 
 
 def test_endpoints_have_names_and_refuse_in_their_own_words(kitchen):

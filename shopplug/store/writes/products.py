@@ -9,7 +9,7 @@ from typing import NamedTuple
 import orjson
 from sqlite_utils import Database
 
-from shopplug.product import Fields, Product
+from shopplug.product import Fields, Product, merged
 from shopplug.records import ProductsMatched, ProductsSaved, ProductsWithdrawn
 from shopplug.store.catalogue import ALIAS, MATCHED
 from shopplug.store.sql import JSON_LIST, dumps
@@ -72,9 +72,9 @@ class _Saving:
                 changed += self.put(variant, product.id, stored)
         if "variants" in product.given and not product.parent:
             kept = dumps([product.id, *(variant.id for variant in product.variants)])
-            changed += self.withdraw(
-                f"family = ? and id not in {JSON_LIST}", product.id, kept
-            )
+            unlisted = f"""family = ? and id not in {JSON_LIST}
+                and coalesce(json_extract(fields, '$.language'), '') = '' """
+            changed += self.withdraw(unlisted, product.id, kept)
         return changed
 
     def is_older(self, product: Product, *heard: float | None) -> bool:
@@ -105,7 +105,7 @@ class _Saving:
             stays_out and (guessed or not given.keys() & {"available", "hidden"}),
             old.placeholder,
             max(product.updated_at or 0, believed(old.updated_at, self.now)) or None,
-            old.fields | orjson.loads(dumps(given)),
+            merged(old.fields, orjson.loads(dumps(given))),
         )
         if entry == stored:
             return 0
