@@ -97,6 +97,8 @@ class OrdersSaved(Record, kw_only=True):
     file: str | None = None
     #: They were reported as they happened, not fetched later.
     live: bool = False
+    #: Numbers that the file gives to several orders, which only their times tell apart.
+    reused: list[str] = []
 
     @property
     def must_last(self) -> bool:
@@ -129,6 +131,8 @@ class ProductsMatched(Record, kw_only=True):
 class EventsImported(Record, kw_only=True):
     #: By time, and with every event of its last moment.
     events: list[Event]
+    #: The imported file's id, by which they can be taken back.
+    file: int | None = None
 
 
 class Suppressed(Record, kw_only=True):

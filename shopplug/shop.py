@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -20,11 +22,11 @@ from shopplug.ranking import Explanation, Query, Ranker
 from shopplug.recommendation import Recommendation
 from shopplug.records import AnyRecord, ProductsSaved, ProductsWithdrawn
 from shopplug.rules import Rule
-from shopplug.settings import Settings
+from shopplug.settings import HOUR, Settings
 from shopplug.store import Store, catalogue, orders
 from shopplug.store.controls import experiments
 from shopplug.store.privacy import Person
-from shopplug.store.writes import controls, erasure
+from shopplug.store.writes import controls, erasure, undoing
 from shopplug.store.writes.logins import Logins
 from shopplug.values import Amount, Id, as_id
 
@@ -51,6 +53,8 @@ class Shop:
             raise StoreError("A shop needs a file, such as shop.db.")
         self.path = Path(path).expanduser().resolve()
         self.model_path = Path(f"{self.path}.model")
+        #: Where the dashboard keeps files between their upload and their import.
+        self.uploads_path = Path(f"{self.path}.uploads")
         self.clock = clock
         self.store = Store(self.path, clock)
         self.logins = Logins(self.store, clock)
@@ -100,19 +104,17 @@ class Shop:
         **options: Any,
     ) -> ImportReport:
         """Import a catalogue, orders or an event log, recognised by its content."""
-        from shopplug.importers import import_file
+        from shopplug.importers import read_file, save
 
-        return import_file(
-            self.store,
-            Path(path),
-            now=self.clock(),
-            settings=self.settings,
-            expect=expect,
-            columns=columns,
-            date_order=date_order,
-            progress=progress,
-            **options,
-        )
+        options = {"timezone": self.settings.timezone, "now": self.clock()} | options
+        options |= {"expect": expect, "columns": columns, "date_order": date_order}
+        return save(self.store, [read_file(path, **options)], progress)[0]
+
+    def undo_import(self) -> list[str]:
+        """Take back the last import that changed anything; give its files' names."""
+        if not (undone := undoing.undo(self.store, self.clock())):
+            raise InputError("There is no import to undo.")
+        return undone.names
 
     def import_products(self, path: File, **options: Any) -> ImportReport:
         return self.import_file(path, expect="products", **options)
@@ -184,11 +186,19 @@ class Shop:
         """The part of `erase_personal_data` that changes the shop's file."""
         count = erasure.erase(self.store, person, self.clock())
         self.store.empty_log()
+        shutil.rmtree(self.uploads_path, ignore_errors=True)
         return count
 
     def prune(self, before: float, now: float) -> int:
         """Unlink or remove the personal data from before a time."""
+        self.drop_old_uploads()
         return erasure.prune(self.store, before, now)
+
+    def drop_old_uploads(self) -> None:
+        """Exports hold addresses, so one that was never imported is not kept."""
+        with suppress(OSError):
+            if self.uploads_path.stat().st_mtime < time.time() - 3 * HOUR:
+                shutil.rmtree(self.uploads_path)
 
     def backup(self, path: File) -> None:
         """Write a consistent copy of the shop's file, even while it is serving."""

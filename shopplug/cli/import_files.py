@@ -1,6 +1,8 @@
 """shopplug import"""
 
+import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,10 +24,20 @@ def _mapping(
 
 
 @click.command("import")
-@click.argument(
-    "files", nargs=-1, required=True, type=click.Path(dir_okay=False, path_type=Path)
-)
+@click.argument("files", nargs=-1, type=click.Path(dir_okay=False, path_type=Path))
 @db_option
+@click.option(
+    "--dry-run", is_flag=True, help="Show how the files are read and what would change."
+)
+@click.option(
+    "--undo", is_flag=True, help="Take back the last import, with all its files."
+)
+@click.option(
+    "--kind",
+    "expect",
+    type=click.Choice(["products", "events"]),
+    help="What a file lists, where that is in doubt. Orders are events.",
+)
 @click.option(
     "--column",
     "columns",
@@ -46,38 +58,61 @@ def _mapping(
 )
 @click.option("--encoding", help="The text's encoding, if accents come out wrong.")
 @click.option("--sheet", help="The sheet of a workbook to read.")
+@click.option("--timezone", help="For times without an offset, in place of TIMEZONE.")
+# The dashboard's: a JSON list of each file's path and own options.
+@click.option("--plan", hidden=True, type=click.Path(exists=True, path_type=Path))
 def command(
-    files: tuple[Path, ...], db: Path, columns: dict[str, str], **options: object
+    files: tuple[Path, ...],
+    db: Path,
+    dry_run: bool,
+    undo: bool,
+    plan: Path | None,
+    **given: Any,
 ) -> None:
     """Import products, orders or events from files.
 
-    Each file is recognised by its content: a Shopify or WooCommerce export, a Google
-    Merchant feed, or any table as CSV, TSV or xlsx, zipped or not. If one file cannot
-    be understood, none is imported. Importing a file twice changes nothing.
+    Each file is recognised by its content: a shop platform's export, a Google Merchant
+    feed, or any table as CSV, TSV or xlsx, zipped or not. If one file cannot be
+    understood, none is imported. Importing a file twice changes nothing, and importing
+    it with other options replaces what it said before.
     """
-    from shopplug import importers, settings
+    options = {name: value for name, value in given.items() if value}
+    if undo and (files or dry_run or options):
+        raise click.UsageError("--undo takes no files and no other option but --db.")
+    if undo:
+        names = ", ".join(open_shop(db).undo_import())
+        click.echo(printable(f"Took back the import of {names}."))
+        progress("Next, run `shopplug train`.")
+        return
+    if not (files or plan):
+        raise click.UsageError("Name the files to import.")
 
-    timezone = (open_shop(db).settings if db.exists() else settings.load({})).timezone
-    options |= {"columns": columns, "shared_columns": len(files) > 1}
+    from shopplug import importers, settings
+    from shopplug.cli import import_preview
+
+    zone = (open_shop(db).settings if db.exists() else settings.load({})).timezone
+    options = {"timezone": zone, "shared_columns": len(files) > 1} | options
+    planned = json.loads(plan.read_bytes()) if plan else [(one, {}) for one in files]
+    wanted = [(Path(path), options | own) for path, own in planned]
+    if plan and dry_run:
+        import_preview.write(db, wanted, plan.with_name("preview.json"))
+        return
     readings = []
-    for path in files:
+    for path, own in wanted:
         if path.is_file() and path.stat().st_size > _LARGE:
             progress(f"Reading {printable(path.name)}")
-        readings.append((path, importers.read_file(path, timezone=timezone, **options)))
-    for name, heading in columns.items():
-        if not any(
-            name in reading.columns and (not heading or reading.columns[name])
-            for _, reading in readings
-        ):
+        readings.append(importers.read_file(path, **own))
+    for name, heading in given["columns"].items():
+        if heading and not any(reading.columns.get(name) for reading in readings):
             raise click.ClickException(
                 f"No file has the column {heading!r} for {name}."
             )
+    if dry_run:
+        import_preview.show(db, readings, given["timezone"] or zone)
+        return
     shop = open_shop(db, create=True)
-    # Catalogues go first, so that orders find their products.
-    readings.sort(key=lambda one: (not one[1].products, not one[1].strays))
-    for path, reading in readings:
-        report = importers.save(shop.store, reading, path.name, shop.clock(), progress)
-        for line in str(report).split("\n"):
-            click.echo(printable(line))
+    reports = importers.save(shop.store, readings, progress)
+    for report in sorted(reports, key=lambda one: one.id):
+        click.echo("\n".join(map(printable, str(report).split("\n"))))
     if not shop.model_path.exists():
         progress("Next, run `shopplug train`.")

@@ -90,10 +90,11 @@ def _import(
         "timezone": settings.load({}).timezone,
         "shared_columns": len(files) > 1,
     }
-    readings = [(path.name, importers.read_file(path, **options)) for path in files]
-    for name, reading in sorted(readings, key=lambda one: not one[1].products):
+    readings = [importers.read_file(path, **options) for path in files]
+    for reading in readings:
         reading.products = [_without_url(product) for product in reading.products]
-        say(str(importers.save(shop.store, reading, name, shop.clock())))
+    for report in importers.save(shop.store, readings):
+        say(str(report))
     if not shop.products():
         raise InputError("These files have no products. Add a catalogue.")
     shop.configure(shop_name="Your shop")

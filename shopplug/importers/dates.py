@@ -75,10 +75,9 @@ class Dates:
             return "dmy"  # No country writes the month first with dots.
         raise DoubtError(
             f"Line {line} has the date {parts.string!r}, and no date in the column "
-            "shows whether the day or the month comes first. "
+            "shows whether the day or the month comes first.",
             "Pass --date-order dmy or --date-order mdy.",
             "date_order",
-            ("dmy", "mdy"),
         )
 
     @cached_property
@@ -93,9 +92,9 @@ class Dates:
         if len(proofs) > 1:
             raise DoubtError(
                 f"Its dates put the day first ({proofs['dmy']}) and the month first "
-                f"({proofs['mdy']}). Correct them, or pass --date-order dmy or mdy.",
+                f"({proofs['mdy']}).",
+                "Correct them, or pass --date-order dmy or mdy.",
                 "date_order",
-                ("dmy", "mdy"),
             )
         return next(iter(proofs), self._usual)
 

@@ -48,7 +48,7 @@ def about_kind(why: str) -> DoubtError:
         'If it lists sales, name its order number with --column order_id="HEADING". '
         "If it is a catalogue, pass --kind products."
     )
-    return DoubtError(f"{why}. {advice}", "expect", ("events", "products"))
+    return DoubtError(f"{why}.", advice, "expect")
 
 
 def about_catalogue(

@@ -1,6 +1,10 @@
 """Telling from its content what a file is, and handing it to the right reader."""
 
+import hashlib
 import re
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 from shopplug.errors import FileError
 from shopplug.importers import (
@@ -18,13 +22,29 @@ from shopplug.importers.headings import (
     listed,
     simplified,
 )
-from shopplug.importers.reading import Options, Reading
+from shopplug.importers.reading import DoubtError, Options, Reading
 from shopplug.importers.table import Table
 from shopplug.importers.words import event_type
 
 
-def read_bytes(data: bytes, options: Options) -> Reading:
-    data = unpacking.unpack(data)
+def read_file(path: str | PathLike[str], **options: Any) -> Reading:
+    """A file's contents. `options` are the fields of `Options`."""
+    return read_bytes(Path(path), Path(path).name, **options)
+
+
+def read_bytes(data: bytes | Path, name: str, **options: Any) -> Reading:
+    """The same for a download. `name` is for messages."""
+    try:
+        data = unpacking.load(data) if isinstance(data, Path) else data
+        reading = _read(unpacking.unpack(data), Options(**options))
+    except FileError as error:
+        error.args = (f"Cannot import {name}. {error}",)
+        raise
+    reading.name = name
+    return reading
+
+
+def _read(data: bytes, options: Options) -> Reading:
     if not re.search(rb"[^\s\xef\xbb\xbf]", data):
         raise FileError("It is empty. Export it again.")
     # Without the marks and zero bytes of a Unicode encoding.
@@ -32,8 +52,13 @@ def read_bytes(data: bytes, options: Options) -> Reading:
     is_json = re.match(rb'\{\s*["}]|\[\s*[\[\]{"\d]', start)
     found = json_file.read(data) if is_json else _table(data, start, options)
     reading = _read_table(found, options) if isinstance(found, Table) else found
-    if is_json or start.startswith(b"<"):
-        reading.unit = "item"
+    reading.unit = "item" if is_json or start.startswith(b"<") else "line"
+    # Each sheet of a workbook is a file of its own.
+    reading.digest = hashlib.sha256(data).hexdigest() + getattr(found, "sheet", "")
+    zone = options.timezone if reading.mentions else None
+    taken = {name: heading for name, heading in reading.columns.items() if heading}
+    spelling = options.date_order, options.decimal, options.encoding
+    reading.how = repr([taken, *spelling, zone])
     _check(reading, options)
     return reading
 
@@ -69,9 +94,13 @@ def _read_table(table: Table, options: Options) -> Reading:
             f"Choose from {listed(list(fields))}."
         )
     reader = history_table if columns.format.like == "history" else catalogue
-    reading: Reading = reader.read(table, columns, options)
+    try:
+        reading: Reading = reader.read(table, columns, options)
+    except DoubtError as doubt:
+        doubt.header, doubt.columns = table.header, columns.headings()
+        raise
     reading.remark, reading.header = table.remark, table.header
-    reading.columns = {name: columns.heading(name) for name in fields}
+    reading.columns = columns.headings()
     return reading
 
 
@@ -143,13 +172,15 @@ def _check(reading: Reading, options: Options) -> None:
     if reading.skipped and (not found or reading.faulty > max(2, reading.rows / 2)):
         reason, finding = max(reading.skipped.items(), key=lambda item: item[1].count)
         if reading.faulty or reading.foreign:
-            raise FileError(
+            doubt = DoubtError(
                 f"Read as {reading.format}, {reading.skipped.count:,} of its "
                 f"{reading.rows:,} rows cannot be used. Most often, {reason}: "
-                f"{finding.places(reading.unit)}. "
-                "Correct them, or name the right column with --column."
+                f"{finding.places(reading.unit)}.",
+                "Correct them, or name the right column with --column.",
             )
-    if options.expect == "products" and (reading.events or reading.orders):
-        raise FileError(f"It is {reading.format}, not a catalogue. Use import_events.")
-    if options.expect == "events" and (reading.products or reading.strays):
-        raise FileError(f"It is {reading.format}, not a history. Use import_products.")
+            doubt.header, doubt.columns = reading.header, reading.columns
+            raise doubt
+    kind = "events" if reading.events or reading.orders else "products"
+    if found and options.expect not in (None, kind):
+        why = f"It is {reading.format}, not {options.expect}."
+        raise DoubtError(why, f"Use import_{kind}, or --kind {kind}.", "expect")

@@ -132,10 +132,13 @@ class Columns:
     def heading(self, name: str) -> str:
         return self.header[self[name]] if name in self else ""
 
+    def headings(self) -> dict[str, str]:
+        return {name: self.heading(name) for name in self.format.columns}
+
     def doubt(self, name: str, why: str) -> DoubtError:
         advice = f'Name the right one with --column {name}="HEADING", or "" for none.'
-        message = f"{why}. Its columns are {listed(self.header)}. {advice}"
-        return DoubtError(message, "columns", self.header, name)
+        advice = f"Its columns are {listed(self.header)}. {advice}"
+        return DoubtError(f"{why}.", advice, column=name)
 
     def need(self, what: str, *names: str) -> None:
         if not any(name in self for name in names):

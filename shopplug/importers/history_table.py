@@ -38,7 +38,7 @@ def read(table: Table, columns: Columns, options: Options) -> Reading:
     columns.need("the product", "product_id", "sku", "name")
     if "type" in columns:
         columns.need("the time", "timestamp", "time", "order_id")
-    else:
+    elif "order_id" not in columns.chosen:
         columns.need("the order's number", "order_id", "session_id", "email")
     reader = _Rows(table, columns, options)
     reader.read()

@@ -105,10 +105,9 @@ class Numbers:
             if not mark:
                 raise DoubtError(
                     f"Line {line} has {text!r}, which may be about {digits[:-4]} or "
-                    f"{digits[:-4]} thousand, and the other numbers do not say. Name "
-                    "the decimal mark with --decimal point or --decimal comma.",
+                    f"{digits[:-4]} thousand, and the other numbers do not say.",
+                    "Name the decimal mark with --decimal point or --decimal comma.",
                     "decimal",
-                    ("point", "comma"),
                 )
         if re.search(
             r"\D(\d\d?|\d{4,})$", digits.upper().partition(mark)[0].partition("E")[0]

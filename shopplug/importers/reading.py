@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 from shopplug.errors import FileError, InputError
 from shopplug.history import Event, Order
@@ -41,16 +42,21 @@ class Options:
         ):
             if getattr(self, name) not in (None, *allowed):
                 raise InputError(f"{name} must be one of: {', '.join(allowed)}.")
+        try:
+            ZoneInfo(self.timezone)
+        except (LookupError, ValueError, OSError):
+            raise FileError("The time zone must be like Europe/Paris.") from None
 
 
 class DoubtError(FileError):
-    """The file can be read in several ways. `option`, or its `column`, says which."""
+    """The file can be read in several ways. An `option` or a field's `column` tells."""
 
-    def __init__(
-        self, message: str, option: str, choices: Sequence[str], column: str = ""
-    ) -> None:
-        super().__init__(message)
-        self.option, self.choices, self.column = option, choices, column
+    header: Sequence[str] = ()
+    columns: Mapping[str, str] | None = None
+
+    def __init__(self, why: str, advice: str, option: str = "", column: str = ""):
+        super().__init__(f"{why} {advice}")
+        self.why, self.option, self.column = why, option, column
 
 
 class BadValueError(InputError):
@@ -108,6 +114,10 @@ class Mention:
 @dataclass
 class Reading:
     format: str = ""
+    name: str = ""
+    #: They stand for the file's contents, and for the choices made in reading it.
+    digest: str = ""
+    how: str = ""
     rows: int = 0
     products: list[Product] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)

@@ -33,6 +33,9 @@ class ImportReport:
     unmatched_ids: int = 0
     unit: str = "line"
     remark: str = ""
+    #: Its id in the shop, and whether an earlier reading of it was taken back.
+    id: int = 0
+    replaced: bool = False
 
     def __str__(self) -> str:
         held = [
@@ -53,20 +56,14 @@ class ImportReport:
             f"{self.file}: {_counted(self.rows, 'row')}, read as {self.format}.",
             f"{', '.join(held) or 'No products, events or orders'}{undone}; {changed}.",
         ]
-        if self.remark:
-            lines.append(self.remark)
-        if self.created:
-            made = _counted(self.created, "product")
-            lines.append(
-                f"Made {made} from order lines, until a catalogue is imported."
-            )
-        if self.matched:
-            lines.append(
-                f"Matched {_counted(self.matched, 'product')} of earlier orders."
-            )
-        if self.withdrawn:
-            gone = _counted(self.withdrawn, "product")
-            lines.append(f"Withdrew {gone} known only from order lines.")
+        lines += [self.remark] * bool(self.remark)
+        lines += ["This replaces an earlier reading of the same file."] * self.replaced
+        for count, words in (
+            (self.created, "Made {} from order lines, until a catalogue is imported."),
+            (self.matched, "Matched {} of earlier orders."),
+            (self.withdrawn, "Withdrew {} known only from order lines."),
+        ):
+            lines += [words.format(_counted(count, "product"))] * bool(count)
         for verb, findings in (("Skipped", self.skipped), ("Check", self.warnings)):
             for reason, finding in findings.items():
                 rows, where = _counted(finding.count, "row"), finding.places(self.unit)

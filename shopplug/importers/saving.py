@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -23,14 +24,24 @@ _STEP = 100_000
 
 
 def save(
-    store: Store,
-    reading: Reading,
-    name: str,
-    now: float,
-    progress: Progress | None = None,
+    store: Store, readings: Sequence[Reading], progress: Progress | None = None
+) -> list[ImportReport]:
+    """Save files as one import. Catalogues go first, so that orders find products."""
+    reports, first = dict[int, ImportReport](), None
+    for one in sorted(readings, key=lambda one: (not one.products, not one.strays)):
+        with store.importing(one.name, one.digest, one.how, first) as file:
+            reports[id(one)] = report = _save(store, one, file.id, progress)
+        (report.id, report.replaced), first = file, first or file.id
+    store.end_import(first or 0, any(r.changed or r.replaced for r in reports.values()))
+    return [reports[id(one)] for one in readings]
+
+
+def _save(
+    store: Store, reading: Reading, file: int, progress: Progress | None
 ) -> ImportReport:
+    now = store.clock()
     report = ImportReport(
-        name,
+        reading.name,
         reading.format,
         reading.rows,
         events=len(reading.events),
@@ -43,10 +54,8 @@ def save(
     )
     if reading.products or reading.strays:
         with store.read() as db:
-            products, stand_ins = (
-                _in_the_shops_ids(db, reading),
-                catalogue.stand_ins(db),
-            )
+            products = _in_the_shops_ids(db, reading)
+            stand_ins = catalogue.stand_ins(db)
         report.products = len(set(roots(products).values()))
         report.variants = sum(len(one.variants) + bool(one.parent) for one in products)
         families = _told(in_families(products), len(products), "products", progress)
@@ -57,9 +66,9 @@ def save(
         report.matched = matching.match_placeholders(store)
         report.withdrawn = max(stand_ins - report.matched, 0)
     stretches = _told(in_stretches(reading.events), report.events, "events", progress)
-    events = (EventsImported(at=now, events=some) for some in stretches)
+    events = (EventsImported(at=now, events=some, file=file) for some in stretches)
     report.changed += store.record(events, wait=True)
-    report.changed += store.add_orders(reading.orders, file=name)
+    report.changed += store.add_orders(reading.orders, file=reading.name)
     if reading.mentions:
         _match(store, list(reading.mentions.values()), report)
     return report
@@ -94,6 +103,9 @@ def _in_the_shops_ids(db: Database, reading: Reading) -> list[Product]:
     products = list(reading.products)
     for line, variant in reading.strays:
         if catalogue.owner(db, variant.parent or ""):
+            if (more := reading.surcharges.get(variant.id)) is not None:
+                base = catalogue.own_price(db, variant.parent or "")
+                variant = variant.revised(price=base and max(base + more, Decimal(0)))
             products.append(variant)
         else:
             reason = "a variation's parent is in neither the file nor the shop"

@@ -65,6 +65,7 @@ class Table:
         self._source = source
         #: A choice made in reading it, which the user should hear of.
         self.remark = ""
+        self.sheet = ""
         self.line, cells = header
         self.header = [cell.strip('"') for cell in cells]
         if not any(self.header):

@@ -54,6 +54,7 @@ def read_table(data: bytes, known: Collection[str], sheet: str | None) -> Table:
             f"The workbook cannot be read ({error!s:.100}). Save it again, or as CSV."
         ) from error
     table = Table(lambda: ((line, cells[:]) for line, cells in rows), headers[best][2])
+    table.sheet = best
     if others := [name for name in sheets if name != best and headers[name][0]]:
         table.remark = (
             f"Only the sheet {best!r} was read; --sheet reads {listed(others)}."

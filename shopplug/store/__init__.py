@@ -5,8 +5,9 @@ that change the shop are in `writes`.
 """
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 from shopplug.batches import in_batches
@@ -16,7 +17,7 @@ from shopplug.records import AnyRecord, Batch, OrdersSaved, Record
 from shopplug.store import files, ledger, orders, writes
 from shopplug.store.connection import Connections
 from shopplug.store.spool import Spool
-from shopplug.store.writes import folding, restoring
+from shopplug.store.writes import folding, restoring, undoing
 
 
 class Store(Connections):
@@ -50,8 +51,31 @@ class Store(Connections):
         with self.read() as db:
             new = orders.without_copies(db, past)
         batches = in_batches(new, 500, lambda order: len(order.lines) + 10)
-        saved = (OrdersSaved(at=self.clock(), orders=x, file=file) for x in batches)
+        uses = Counter(order.id for order in new if file)
+        saved = (
+            OrdersSaved(
+                at=self.clock(),
+                orders=x,
+                file=file,
+                reused=[o.id for o in x if uses[o.id] > 1],
+            )
+            for x in batches
+        )
         return self.record(saved, wait=True)
+
+    def importing(
+        self, name: str, digest: str, reading: str, first: int | None
+    ) -> AbstractContextManager[undoing.File]:
+        """What this thread records meanwhile is that file's, and can be taken back."""
+        return undoing.noting(self, name, digest, reading, first, self.clock())
+
+    def end_import(self, first: int, changed: bool) -> None:
+        undoing.finish(self, first, changed)
+
+    def copy_to(self, path: Path) -> None:
+        """A copy to try things on, of which the shop keeps no record."""
+        with self.read() as db, closing(sqlite3.connect(path)) as copy:
+            db.conn.backup(copy)
 
     def backup(self, path: Path) -> None:
         """Copy the shop's file as it stands at one moment, without blocking writers."""

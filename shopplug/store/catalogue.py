@@ -1,6 +1,7 @@
 """Reading the catalogue."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 import orjson
@@ -8,6 +9,7 @@ from sqlite_utils import Database
 
 from shopplug.product import Product, product_from
 from shopplug.store.sql import JSON_LIST, dumps
+from shopplug.values import as_amount
 
 # Who wins when two products claim one id. MATCHED is an order line's own word for it.
 OWN, VARIANT, ALIAS, MATCHED, PLACEHOLDER = range(5)
@@ -126,6 +128,13 @@ def owner(db: Database, some_id: str, within: str | None = None) -> str | None:
         (some_id, MATCHED, within),
     ).fetchone()
     return row[0] if row else None
+
+
+def own_price(db: Database, entry_id: str) -> Decimal | None:
+    """The price that an entry was given, whatever its variants cost."""
+    sql = "select json_extract(fields, '$.price') from entries where id = ?"
+    row = db.conn.execute(sql, (entry_id,)).fetchone()
+    return as_amount(row and row[0])
 
 
 def placeholders(db: Database) -> list[Product]:

@@ -1,6 +1,4 @@
-import io
 import re
-import tempfile
 import time
 
 from admin.merchant import PAGES, Merchant, finished, password, words  # noqa: F401
@@ -149,24 +147,6 @@ def test_the_latest_backtest_is_drawn(shop):
     }
     note(shop, "backtest", found, 0)
     assert "Automatic blend 40.0%" in Merchant(shop).logs_in().reads("/backtest")
-
-
-def test_an_upload_is_imported_trained_on_and_deleted(shop, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    merchant = Merchant(shop).logs_in()
-    table = "Nr;name\nmug;Blå mugg\ntea;Te\n".encode()
-    page = merchant.posts(
-        "/data", files=(io.BytesIO(table), "../-x.csv"), columns="id=Nr"
-    )
-    assert "Import is running" in words(page)
-    assert "Another task is running" in words(merchant.posts("/data", train="1"))
-    assert finished(shop).state == "done", tasks.latest(shop).output
-    assert shop.product("mug").name == "Blå mugg"
-    assert shop.ranker.model_status() is None
-    merchant.posts("/data", files=(io.BytesIO(b"\x00\x01"), "photo.csv"))
-    assert finished(shop).state == "failed"
-    assert "photo.csv" in merchant.reads("/data")
-    assert not list(tmp_path.glob("shopplug-*"))
 
 
 def test_a_task_cut_off_by_a_restart_says_so(shop):

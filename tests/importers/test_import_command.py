@@ -36,3 +36,34 @@ def test_one_bad_file_stops_them_all(run, write, tmp_path):
     assert result.exit_code == 1
     assert "Cannot import missing.csv" in result.output
     assert not (tmp_path / "new.db").exists()
+
+
+def test_a_dry_run_shows_the_changes_and_makes_none(run, write, tmp_path):
+    products = write("id,name,price\nmug,Mug,9\ntea,Tea,4", "products.csv")
+    assert "Nothing was saved" in run("--dry-run", products).output
+    assert not (tmp_path / "new.db").exists()
+    run(products)
+    orders = write("Receipt,Date,Item,Qty\n7,2024-03-01 10:00,Mug,2", "orders.csv")
+    result = run("--dry-run", write("id,price\nmug,7"), orders, "--timezone=Asia/Tokyo")
+    said = " ".join(result.output.split())
+    assert "Columns: order_id=Receipt" in said
+    assert "mug price 9 7" in said
+    assert "7 01 Mar 2024 10:00 JST 2 × Mug" in said
+    shop = Shop(tmp_path / "new.db")
+    assert (shop.product("mug").price, shop.orders()) == (9, [])
+
+
+def test_undo_takes_back_all_the_files_of_the_last_import(run, write, tmp_path):
+    run(write("id,name,price\nmug,Mug,9", "a.csv"))
+    files = (
+        write("id,price\nmug,7\ntea,4", "b.csv"),
+        write("Receipt,Item\n1,tea", "c.csv"),
+    )
+    run(*files)
+    assert run("--undo", files[0]).exit_code == 2
+    assert "b.csv, c.csv" in run("--undo").output
+    shop = Shop(tmp_path / "new.db")
+    assert ([(p.id, p.price) for p in shop.products()], shop.orders()) == (
+        [("mug", 9)],
+        [],
+    )

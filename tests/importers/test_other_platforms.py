@@ -218,3 +218,16 @@ def test_each_platforms_orders_give_the_same_order(write, format):
     assert lines == [("MUG", 2, Decimal(9)), ("TEA", 1, Decimal(5))]
     assert (reading.format, order.id, order.cancelled) == (format, "7", False)
     assert order.at == datetime(2024, 3, 4, tzinfo=UTC).timestamp()
+
+
+def test_prestashop_combinations_add_to_their_products_price(shop, write):
+    shop.import_file(write(PRESTASHOP))
+    shop.import_file(
+        write("""
+        Product ID*;Value (Value:Position)*;Reference;Impact on price;Quantity
+        1;Small:0;H-S;0;0
+        1;Large:1;H-L;2.5;4
+        """)
+    )
+    found = [(one.price, one.available) for one in shop.product("H-L").variants]
+    assert found == [(6, False), (Decimal("8.5"), True)]

@@ -24,3 +24,26 @@ create index placeholders on entries (withdrawn) where placeholder;
 -- How many bytes of the ledger are known here, and when this was made as a backup.
 alter table shop add column ledger integer not null default 0;
 alter table shop add column copied_at real;
+
+-- Each file that was imported. `import` is the id of the first file of its command.
+create table imported_files (
+    id integer primary key autoincrement,
+    import integer,
+    at real not null,
+    name text not null,
+    -- Stands for its contents, and `reading` for the options that it was read with.
+    digest text not null,
+    reading text not null,
+    replaced_by integer,
+    can_undo integer not null default 1
+);
+-- The rows that a file changed, as JSON. `before` is null for one that it added.
+create table import_changes (
+    file integer not null,
+    kind text not null,
+    key text not null,
+    before text,
+    after text,
+    unique (file, kind, key)
+);
+alter table events add column file integer;

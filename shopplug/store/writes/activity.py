@@ -103,7 +103,7 @@ def _event(db: Database, said: Step, type: str, product_id: str) -> bool:
             order by visitor is ?2 desc, rowid desc limit 1)"""
     if by and db.conn.execute(echoes, row).rowcount:
         return False
-    sql = "insert into events values (?1, ?2, ?3, ?4, ?7, ?5, ?6)"
+    sql = "insert into events values (?1, ?2, ?3, ?4, ?7, ?5, ?6, null)"
     db.conn.execute(sql, (*row, "browser" if by else "server"))
     return True
 
@@ -129,7 +129,8 @@ def add_imported(db: Database, said: records.EventsImported, now: float) -> int:
         events = [
             e for e in events if not _take(unlinked, (e.at, e.type, e.product_id))
         ]
-    sql = "insert into events (at, visitor, type, product_id) values (?, ?, ?, ?)"
+    sql = f"""insert into events (at, visitor, type, product_id, file)
+        values (?, ?, ?, ?, {said.file or "null"})"""
     db.conn.executemany(sql, events)
     return len(events)
 

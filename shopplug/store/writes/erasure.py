@@ -26,6 +26,12 @@ _NO_OPTIONS = """lines = (
 _UNLINK_EVENTS = f"update events set {_RENAME}"
 _UNLINK_ORDERS = f"""update orders set {_RENAME}, basket_id = null,
     address_key = '{FORGOTTEN}', {_NO_OPTIONS}"""
+#: What an import replaced is kept for its undo, and must forget people too.
+_KEPT_VISITOR = "json_extract(before, '$.visitor')"
+_KEPT_KEY = "json_extract(before, '$.address_key')"
+_UNLINK_KEPT = f"""update import_changes set before = json_replace(before,
+    '$.visitor', stranger({_KEPT_VISITOR}), '$.basket_id', null,
+    '$.address_key', '{FORGOTTEN}')"""
 _MENTIONS = "exists (select 1 from json_each(?) where instr(lower({}), lower(value)))"
 
 
@@ -83,6 +89,8 @@ def erase(store: Connections, person: Person, at: float) -> int:
         count += sweep(_UNLINK_EVENTS, VISITOR, [visitors])
         for table in ("impressions", "clicks"):
             count += sweep(f"update {table} set visitor = null", VISITOR, [visitors])
+    kept = f"{_KEPT_VISITOR} in {JSON_LIST} or {_KEPT_KEY} in {JSON_LIST}"
+    sweep(_UNLINK_KEPT, kept, [visitors, keys])
     for table in ("orders", "baskets"):
         mentions = f"instr(lines, '@') and {_MENTIONS.format('lines')}"
         count += sweep(f"update {table} set {_NO_OPTIONS}", mentions, [emails])
@@ -134,6 +142,8 @@ def prune(store: Connections, before: float, now: float) -> int:
             "delete from addresses", "seen_at < ? and suppressed is null", old, "key"
         )
     )
+    linked = f"{_KEPT_VISITOR} not like '{UNLINKED}%' or {_KEPT_KEY} != '{FORGOTTEN}'"
+    sweep(_UNLINK_KEPT, f"json_extract(before, '$.at') < ? and ({linked})", old)
     count += sweep("delete from receipts", "at < ?", (now - _BOOKKEEPING,), "key")
     with store.write() as db:
         sql = "delete from failures where last_at < ?"

@@ -57,7 +57,11 @@ def _save(db: Database, order: Order, said: OrdersSaved, now: float) -> bool:
     new = _row(db, order, said)
     namesakes = [_Row(*row) for row in db.conn.execute(_FIND, (order.id,))]
     old = min(namesakes, key=lambda one: abs(one.at - new.at), default=None)
-    if old and _is_another(db, old, new, order):
+    if old and order.id in said.reused and old.file == new.file:
+        is_another = old.at != new.at
+    else:
+        is_another = old is not None and _is_another(db, old, new, order, now)
+    if is_another:
         old, new = None, new._replace(id=f"{order.id}@{new.at:.0f}", number=order.id)
     row = _merged(old, new, order, now) if old else new
     if old and old.address_key == FORGOTTEN:
@@ -104,7 +108,7 @@ def _row(db: Database, order: Order, said: OrdersSaved) -> _Row:
     )
 
 
-def _is_another(db: Database, old: _Row, new: _Row, order: Order) -> bool:
+def _is_another(db: Database, old: _Row, new: _Row, order: Order, now: float) -> bool:
     """Numbers are used again: by a new platform, or by a till in a new year."""
     apart = abs(old.at - new.at)
     if new.id.startswith(MADE_UP[0]):
@@ -113,12 +117,14 @@ def _is_another(db: Database, old: _Row, new: _Row, order: Order) -> bool:
         return apart > (HOUR if known else 60)
     # A hook dates even a cancellation now, and a program may correct its own list.
     undated = new.file is None and (old.file is None or new.cancelled)
-    if apart < SAME_DAY or undated or old.file == new.file or not order.lines:
+    if apart < SAME_DAY or undated or old.file == new.file == "" or not order.lines:
         return False
     if products_of(db, unpacked(old.lines)) != products_of(db, order.lines):
         return True
     one_buyer = new.address_key and new.address_key == old.address_key
-    return apart > _PAID_LATE and None in (old.file, new.file) and not one_buyer
+    # A file may correct a date in the future that another gave.
+    corrected = old.at > now and None not in (old.file, new.file)
+    return apart > _PAID_LATE and not (one_buyer or corrected)
 
 
 def _merged(old: _Row, new: _Row, order: Order, now: float) -> _Row:

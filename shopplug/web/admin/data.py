@@ -1,23 +1,20 @@
-"""Uploading an export, training, and the backtest."""
+"""Uploading and previewing exports, undoing an import, training, and the backtest."""
 
-import re
-import tempfile
-from pathlib import Path
 from typing import Any
+from zoneinfo import available_timezones
 
 from flask import Response, request
 
 from shopplug.errors import InputError
 from shopplug.evaluation import charts
 from shopplug.evaluation.experiments import arm_name
-from shopplug.store import catalogue, notes
-from shopplug.web.admin import tasks
+from shopplug.shop import Shop
+from shopplug.store import catalogue, imports, notes
+from shopplug.web.admin import tasks, uploads
 from shopplug.web.admin.pages import blueprint, field, form_of, go, page
 from shopplug.web.site import current_shop
 
 MAX_UPLOAD = 200_000_000
-_MAX_FILES = 10
-_OPTIONS = ("date-order", "decimal", "sheet", "encoding")
 
 
 def _page(template: str, note: str, **context: Any) -> Response:
@@ -32,46 +29,50 @@ def _page(template: str, note: str, **context: Any) -> Response:
 
 @blueprint.get("/data", endpoint="data")
 def show(**context: Any) -> Response:
-    fault = current_shop().ranker.model_status()
-    return _page("data", "train", model_fault=fault, limit=MAX_UPLOAD, **context)
+    shop = current_shop()
+    with shop.store.read() as db:
+        last = imports.last(db)
+    if upload := uploads.waiting(shop):
+        zone = shop.settings.timezone
+        context |= {"zone": zone, "zones": sorted(available_timezones())}
+    context |= {"upload": upload, "last": last, "limit": MAX_UPLOAD}
+    return _page("data", "train", model_fault=shop.ranker.model_status(), **context)
 
 
 @blueprint.post("/data", endpoint="change_data")
 @form_of(show)
 def change() -> Response:
+    shop = current_shop()
+    if (task := tasks.latest(shop)) and task.state == "running":
+        raise InputError("Another task is running. Try again when it is done.")
     if field("train"):
-        tasks.start(current_shop(), "Training", ["train"])
+        tasks.start(shop, "Training", ["train"])
+    elif field("undo"):
+        with shop.store.read() as db:
+            last = imports.last(db)
+        # A second click, or a page left open, must not take back another import.
+        if not last or str(last.id) != field("undo"):
+            raise InputError("That is no longer the last import.")
+        tasks.start(shop, "Undo", ["import", "--undo"], ["train"])
+    elif field("cancel"):
+        uploads.discard(shop)
     else:
-        _import()
+        _import(shop)
     return go(".data")
 
 
-def _import() -> None:
-    uploads = [one for one in request.files.getlist("files") if one.filename]
-    if not 0 < len(uploads) <= _MAX_FILES:
-        raise InputError(f"Choose from 1 to {_MAX_FILES} files to import.")
-    options = [f"--{name}={field(name)}" for name in _OPTIONS if field(name)]
-    lines = field("columns").splitlines()
-    options += [f"--column={line}" for line in lines if line.strip()]
-    if len(options) > 50 or not all(len(o) < 300 and o.isprintable() for o in options):
-        raise InputError(
-            "Those reading options cannot be used. Keep each to one short line."
-        )
-    # Exports hold addresses, so the folder is private and goes when the import ends.
-    folder, paths = Path(tempfile.mkdtemp(prefix="shopplug-")), []
-    for number, upload in enumerate(uploads):
-        name = re.sub(r"^\.|[^\w. -]", "_", (upload.filename or "")[-60:])
-        path = folder / str(number) / name
-        path.parent.mkdir()
-        upload.save(path)
-        paths.append(str(path))
-    tasks.start(
-        current_shop(),
-        "Import",
-        ["import", *options, *paths],
-        ["train"],
-        scratch=folder,
-    )
+def _import(shop: Shop) -> None:
+    """Files are saved only with the options that their preview was made with."""
+    previewed = False
+    if field("upload"):
+        previewed = uploads.answer(shop, field("upload"), request.form)
+    else:
+        uploads.keep(shop, request.files.getlist("files"))
+    command = ["import", "--plan", str(uploads.plan_path(shop))]
+    if previewed and field("save"):
+        tasks.start(shop, "Import", command, ["train"], scratch=shop.uploads_path)
+    else:
+        tasks.start(shop, "Preview", [*command, "--dry-run"])
 
 
 @blueprint.get("/backtest", endpoint="backtest")
