@@ -17,7 +17,8 @@ from shopplug.cli.common import printable, progress
 
 _HOST, _USUAL_PORT = "127.0.0.1", 8000
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_READING = [p for p in import_files.command.params if p.name not in ("files", "db")]
+_SAVING = ("files", "db", "dry_run", "undo", "plan")
+_READING = [p for p in import_files.command.params if p.name not in _SAVING]
 
 
 @click.command("demo", params=_READING)

@@ -87,7 +87,7 @@ def _import(
     shop: Shop, files: Sequence[Path], say: Callable[[str], None], options: Any
 ) -> None:
     options |= {
-        "timezone": settings.load({}).timezone,
+        "timezone": options.get("timezone") or settings.load({}).timezone,
         "shared_columns": len(files) > 1,
     }
     readings = [importers.read_file(path, **options) for path in files]

@@ -31,6 +31,7 @@ from shopplug.importers.words import category_fields, flag
 from shopplug.product import SALE, Fields, Product
 from shopplug.values import MAX_ID_LENGTH
 
+_STARS = r"[0-4](?:[.,]\d+)?\b|5\b(?![.,]0*[1-9])"
 _SALE_COLUMNS = ("compare_at", "sale_price", "discount", "discount_percent")
 
 
@@ -112,7 +113,7 @@ class _Reader:
             fields |= row.texts("name", "image")
         elif head["name"]:
             fields["name"] = variant_name(head.first("name"), row["options"])
-        names = head["option_names"] if self.shared else row["option_names"]
+        names = row["option_names"] or head["option_names"] * (not row["option_values"])
         values = row["option_values"] or row["options"]
         if names and len(names) == len(values):
             fields["options"] = named_options(names, values)
@@ -139,9 +140,7 @@ class _Reader:
         if "currency" in row:
             fields["currency"] = currency_of(f"1 {row.first('currency').upper()}")
         if "rating" in row:
-            stars = re.match(
-                r"[0-4](?:[.,]\d+)?\b|5\b(?![.,]0*[1-9])", row.first("rating")
-            )
+            stars = re.match(_STARS, row.first("rating"))
             fields["rating"] = stars and stars[0].replace(",", ".")
         if "hidden" in row:
             fields["hidden"] = bool(row["hidden"])
@@ -207,11 +206,8 @@ class _Reader:
             return None
         # A sale lasts through its last day.
         last = last and last + 86400 * (":" not in end)
-        return (
-            None
-            if last and last < self.now
-            else {"sale_starts": first, "sale_ends": last}
-        )
+        over = last and last < self.now
+        return None if over else {"sale_starts": first, "sale_ends": last}
 
 
 def _image(rows: list[Values]) -> Fields:

@@ -74,6 +74,7 @@ def test_bigcommerce_counts_stock_where_it_is_tracked(shop, write, text):
     apron = shop.product("A-S")
     assert (apron.id, apron.image) == ("1", "https://i.example/front.jpg")
     assert [one.name for one in apron.variants] == ["Apron - S / Red", "Apron - L"]
+    assert apron.variants[0].options == {"Size": "S", "Hue": "Red"}
 
 
 WIX = """
@@ -106,6 +107,7 @@ def test_wix_prices_follow_surcharges_and_discounts(shop, write, text):
         "https://static.wixstatic.com/media/a~mv2.jpg",
     )
     assert [one.name for one in rug.variants] == ["Rug - White", "Rug - Black"]
+    assert rug.variants[1].regular_price == 50
 
 
 SQUARESPACE = """
