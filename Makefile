@@ -1,30 +1,31 @@
 PYTHON ?= python3
-BIN = .venv/bin
+VENV ?= .venv
+BIN = $(VENV)/bin
 
 .PHONY: demo test lint benchmark
 
-demo: .venv/base
+demo: $(VENV)/base
 	$(BIN)/shopplug demo
 
-test: .venv/dev
-	$(BIN)/pytest -n auto --maxprocesses 4
+test: $(VENV)/dev
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
-lint: .venv/dev
+lint: $(VENV)/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/benchmarks
+benchmark: $(VENV)/benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/base: pyproject.toml | $(BIN)/python
+$(VENV)/base: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev .venv/benchmarks: pyproject.toml | $(BIN)/python
+$(VENV)/dev $(VENV)/benchmarks: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[$(@F)]'
 	touch $@

@@ -15,6 +15,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.M | re.S)
 SET_UP = """
+import io, sys
+sys.stdout = io.StringIO()
 from shopplug import Shop
 from shopplug.hooks import Hooks
 shop = Shop("shop.db")
@@ -24,6 +26,25 @@ ORDERS = """timestamp,session_id,type,product_id,order_id
 2024-05-01T10:00:00Z,1,purchase,mug,1
 2024-05-01T10:00:00Z,1,purchase,tea,1
 """
+#: What must hold after a page's examples, where they do not assert it themselves.
+#: `printed` is their output.
+RESULTS = {
+    "README.md": "'Assam' in app.test_client().get('/shopplug/panel?product=mug').text",
+    "deployment.md": "Shop('shop-monday.db').orders() == shop.orders()",
+    "evaluate.md": "printed.startswith('There is too little history')",
+    "experiments.md": "'Too early to tell' in printed and shop.experiment is None",
+    "flask.md": "'Assam' in app.test_client().get('/shopplug/panel?product=mug').text",
+    "hooks.md": """shop.orders()[0].total == 19 and 'More for your kitchen' in html
+        and printed.startswith('Assam loose tea Often bought with')""",
+    "importing.md": "report.products == 2 and shop.product('mug').name == 'Blue mug'",
+    "merchandising.md": """printed.count('\\n') == 2 and len(shop.rules()) == 1
+        and shop.settings.free_shipping == 50""",
+    "privacy.md": """held['addresses'][0]['consent'] == 0
+        and not export_personal_data(shop, email='shopper@example.com')['visitors']""",
+    "recommending.md": """printed.startswith('Assam tea Often bought with Blue mug')
+        and not shop.product('mug').available and shop.product('shirt').price == 39""",
+    "reminders.md": "content.total == 19 and 'shopper@example.com not due' in printed",
+}
 
 
 def pages(keep=lambda text: True):
@@ -32,11 +53,14 @@ def pages(keep=lambda text: True):
 
 
 @pages(EXAMPLE.search)
-def test_the_examples_run(page, kitchen, tmp_path):
+def test_the_examples_give_what_the_page_says(page, kitchen, tmp_path):
     (tmp_path / "products.csv").write_text("id,name\nmug,Blue mug\ntea,Assam tea\n")
     for name in ("orders.csv", "events.csv"):
         (tmp_path / name).write_text(ORDERS)
-    program = "\n".join([SET_UP, *EXAMPLE.findall(page.read_text("utf-8"))])
+    examples = "\n".join(EXAMPLE.findall(page.read_text("utf-8")))
+    result = RESULTS.get(page.name, "\nassert " in f"\n{examples}")
+    program = f"{SET_UP}\n{examples}\nprinted = sys.stdout.getvalue()\n"
+    program += f"assert ({result}), printed"
     (tmp_path / "example.py").write_text(program, "utf-8")
     done = subprocess.run(
         [sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True

@@ -22,7 +22,7 @@ _LISTED = 1_000
 @click.option(
     "--previews",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Do a dry run, with its emails in this folder instead of a temporary one.",
+    help="Do a dry run, with its emails in this folder.",
 )
 @click.pass_obj
 def command(

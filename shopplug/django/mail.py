@@ -1,14 +1,15 @@
 """Reminders through Django's mail."""
 
+from contextlib import suppress
 from typing import Any
 
-from django.core.mail import EmailMultiAlternatives
+from django.core import mail
 
 from shopplug.reminders import Email, TryLaterError
 from shopplug.reminders.delivery import CannotSendError
 
 
-class _Message(EmailMultiAlternatives):
+class _Message(mail.EmailMultiAlternatives):
     def message(self, **options: Any) -> Any:
         # Mailbox providers ignore an unsubscribe URL that has been folded.
         message = super().message(**options)
@@ -17,21 +18,25 @@ class _Message(EmailMultiAlternatives):
 
 
 def send(email: Email) -> None:
-    """For `shopplug.reminders.remind(shop, send=send)`. It uses EMAIL_BACKEND."""
+    """For `shopplug.reminders.remind(shop, send=send)`. It uses the default mailer."""
     message = _Message(
         email.subject, email.text, email.sender, [email.to], headers=email.headers
     )
     message.attach_alternative(email.html, "text/html")
-    connection = message.get_connection()
     try:
-        connection.open()
-    except OSError as error:
+        # Django 6.1 replaced connections with mailers.
+        mailer = (
+            mail.mailers.default if hasattr(mail, "mailers") else mail.get_connection()
+        )
+        mailer.open()
+    except Exception as error:
         # Nothing has been handed over yet, so the reminder can safely wait.
         raise CannotSendError(
             f"Django cannot reach its mail server: {error}"
         ) from error
     try:
-        if not message.send():
+        if not mailer.send_messages([message]):
             raise TryLaterError("Django's mail backend did not take the email.")
     finally:
-        connection.close()
+        with suppress(OSError):
+            mailer.close()

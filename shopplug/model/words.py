@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 
-import Stemmer
+import snowballstemmer
+from babel import Locale
 
 #: Words of a description that are read. What follows is mostly care and delivery.
 MAX_WORDS = 200
@@ -48,7 +49,8 @@ class Analyser(dict[str, str]):
     def __init__(self, language: str, stop_words: Iterable[str] = ()) -> None:
         super().__init__(dict.fromkeys(stop_words, ""))
         try:
-            self._stem = Stemmer.Stemmer(language, 0).stemWord
+            name = Locale("en").languages[language].split()[0].lower()
+            self._stem = snowballstemmer.stemmer(name).stemWord
         except KeyError:
             self._stem = str
 

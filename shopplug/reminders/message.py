@@ -49,14 +49,14 @@ class Email:
 
     def as_bytes(self) -> bytes:
         """The message as SMTP carries it."""
-        message = EmailMessage(_POLICY)
+        message = EmailMessage(_POLICY.clone(utf8=not ascii_domain(self.to).isascii()))
         subject = Header(self.subject, header_name="Subject").encode()
         own = {"From": self.sender, "To": ascii_domain(self.to), "Subject": subject}
         for name, value in (own | self.headers).items():
             message.set_raw(name, value)
         message.set_content(self.text, cte="quoted-printable")
         message.add_alternative(self.html, subtype="html", cte="quoted-printable")
-        return message.as_string().encode()
+        return message.as_bytes()
 
 
 def ascii_domain(address: str) -> str:

@@ -34,12 +34,12 @@ class Queue:
         name = f"{time.time_ns()}-{secrets.token_hex(6)}{whose}.{type(first).__name__}"
         content = msgspec.json.encode(batch, enc_hook=plain)
         # `tidy` removes the folder once it is empty, so it may go at any moment.
-        for tries_left in range(3, -1, -1):
-            for folder in (self.folder.parent, self.folder):
-                if not folder.exists():
-                    files.create(folder, self._like, folder=True)
-                    files.flush_folder(folder.parent)
+        for tries_left in range(20, -1, -1):
             try:
+                for folder in (self.folder.parent, self.folder):
+                    if not folder.exists():
+                        files.create(folder, self._like, folder=True)
+                        files.flush_folder(folder.parent)
                 path = self.folder / f"{name}.json"
                 with files.publish(path, self._like, durable=batch.must_last) as draft:
                     draft.write_bytes(content)
