@@ -125,6 +125,8 @@ class Product:
 
     def at(self, now: float) -> Product:
         """With the prices of that moment: a sale's only between its dates."""
+        if not self.sale_times():
+            return self
         changes: Fields = {}
         variants = tuple([variant.at(now) for variant in self.variants])
         if any(map(is_not, variants, self.variants)) and "price" in self.borrowed:
@@ -145,6 +147,8 @@ class Product:
 
     def sale_times(self) -> list[float]:
         """When its price, or a variant's, changes by itself."""
+        if not (self.variants or self.sale_starts or self.sale_ends):
+            return []
         family = (self, *self.variants)
         return [at for one in family for at in (one.sale_starts, one.sale_ends) if at]
 

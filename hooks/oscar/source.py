@@ -1,6 +1,7 @@
 """Oscar's products and orders. Ids are primary keys; UPCs and SKUs are aliases."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
@@ -144,13 +145,13 @@ def _links(product: Any) -> dict[str, dict[str, str]]:
 
 
 def _thumbnail(original: Any) -> str:
-    if not original.storage.exists(original.name):
-        return original.url
-    return (
-        get_thumbnailer()
-        .generate_thumbnail(original, size="480x480", upscale=False)
-        .url
-    )
+    # Each thumbnailer fails in its own way, and a bad picture must not stop a sync.
+    with suppress(Exception):
+        make = get_thumbnailer().generate_thumbnail
+        small = make(original, size="480x480", upscale=False)
+        if small.storage.exists(small.name):
+            return small.url
+    return original.url
 
 
 def _offer(strategy: Any, product: Any) -> Fields:

@@ -1,6 +1,7 @@
 """The example Oscar shop, driven through its own pages."""
 
 import re
+import sys
 
 import pytest
 from mailing import smtp_server
@@ -260,3 +261,22 @@ def test_only_staff_open_the_dashboard_and_only_if_the_shop_says_so(oscar, setti
     assert "Overview" in staff.get("/shopplug/admin")
     settings(SHOPPLUG_STAFF_DASHBOARD=False)
     assert staff.client.get("/shopplug/admin").status_code in (403, 404)
+
+
+def test_cards_have_thumbnails_and_links_in_the_pages_language(
+    oscar, shop, monkeypatch
+):
+    from django.conf.urls.i18n import i18n_patterns
+    from django.test import override_settings
+
+    from shopplug.widget import render_panel
+
+    urls = type(sys)("translated_urls")
+    urls.urlpatterns = i18n_patterns(*sys.modules["oscar_site_urls"].urlpatterns)
+    monkeypatch.setitem(sys.modules, urls.__name__, urls)
+    languages = [("en", "English"), ("de", "German")]
+    with override_settings(ROOT_URLCONF=urls.__name__, LANGUAGES=languages):
+        manage("sync")
+    html = render_panel(shop, locale="de").partition("</style>")[2]
+    assert set(re.findall(r'href="/([\w-]+)/catalogue', html)) == {"de"}
+    assert "/media/cache/" in shop.product(product("towel").pk).image

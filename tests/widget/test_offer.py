@@ -6,7 +6,7 @@ from html import unescape
 
 import pytest
 from click.testing import CliRunner
-from serving import ids
+from serving import ids, write_lock
 
 from shopplug import Line, Product, Rule, Shop, ShopPlugError
 from shopplug.cli import main
@@ -14,6 +14,7 @@ from shopplug.evaluation.report import build_report
 from shopplug.flask import create_app
 from shopplug.hooks import Hooks
 from shopplug.importers import shopify_json, woocommerce_json
+from shopplug.records import ProductsSaved
 from shopplug.widget import render_panel
 
 DAY = 86400
@@ -212,3 +213,12 @@ def test_an_add_from_a_card_is_credited_without_a_visitor(kitchen, clock):
     placements = build_report(kitchen)["panels"]["placements"]
     earned = {one["placement"]: one["attributed_revenue"] for one in placements}
     assert earned == {"product": 0, "drawer": 22}
+
+
+def test_an_offer_that_waited_in_the_spool_arrives_whole(shop, clock):
+    mug = Product("mug", price=8, regular_price=10, sale_ends=clock() + 5, rating=4)
+    mug = mug.revised(prices={"USD": 9}, translations={"de": {"name": "Becher"}})
+    with write_lock(shop):
+        shop.record([ProductsSaved(at=clock(), products=[mug])])
+    shop.store.spool.drain()
+    assert shop.products() == [mug]

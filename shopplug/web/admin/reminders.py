@@ -24,10 +24,11 @@ _EMAIL_POLICY = (
 @blueprint.get("/reminders", endpoint="reminders")
 def show() -> Response:
     figures, decisions = Figures(), latest_decisions(current_shop())
-    counts = Counter(decision.why for decision in decisions).most_common()
+    counts = Counter(
+        (decision.why, decision.due) for decision in decisions
+    ).most_common()
     rows = [
-        charts.Bar(why.capitalize(), count, marked=why == "due")
-        for why, count in counts
+        charts.Bar(why.capitalize(), count, marked=due) for (why, due), count in counts
     ]
     addressed = [decision for decision in decisions if decision.email]
     return figures.page(
