@@ -99,6 +99,8 @@ class OrdersSaved(Record, kw_only=True):
     live: bool = False
     #: Numbers that the file gives to several orders, which only their times tell apart.
     reused: list[str] = []
+    #: The file gave no dates, so their times tell nothing.
+    undated: bool = False
 
     @property
     def must_last(self) -> bool:

@@ -1,6 +1,7 @@
 """shopplug import"""
 
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -90,6 +91,8 @@ def command(
     from shopplug import importers, settings
     from shopplug.cli import import_preview
 
+    # They are about a workbook's styles and extensions, which do not matter here.
+    warnings.filterwarnings("ignore", module="openpyxl")
     zone = (open_shop(db).settings if db.exists() else settings.load({})).timezone
     options = {"timezone": zone, "shared_columns": len(files) > 1} | options
     planned = json.loads(plan.read_bytes()) if plan else [(one, {}) for one in files]

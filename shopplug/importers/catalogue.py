@@ -32,6 +32,7 @@ from shopplug.product import SALE, Fields, Product
 from shopplug.values import MAX_ID_LENGTH
 
 _STARS = r"[0-4](?:[.,]\d+)?\b|5\b(?![.,]0*[1-9])"
+_ZERO = Decimal(0)
 _SALE_COLUMNS = ("compare_at", "sale_price", "discount", "discount_percent")
 
 
@@ -171,9 +172,8 @@ class _Reader:
         """A variant without a price has its product's, and that one's sale."""
         priced = row if row["price"] or self.format.variants != "below" else head
         sale = row.first("sale_price") or priced.first("sale_price")
-        less, percent = (
-            self._number(priced, n) for n in ("discount", "discount_percent")
-        )
+        less = self._number(priced, "discount")
+        percent = self._number(priced, "discount_percent")
         dates = self._sale_dates(priced) if sale or less or percent else None
         text = (dates is not None and sale) or priced.first("price")
         price = self.numbers.price(text, row.line, self.reading)
@@ -181,17 +181,17 @@ class _Reader:
             return {} if text or "price" not in row else {"price": None}
         surcharge = self._number(row, "surcharge")
         price += surcharge
-        fields: Fields = {"currency": currency_of(text)} if currency_of(text) else {}
-        if any(name in priced for name in _SALE_COLUMNS):
+        fields: Fields = {"currency": code} if (code := currency_of(text)) else {}
+        if not priced.keys().isdisjoint(_SALE_COLUMNS):
             regular = self._number(priced, "compare_at" if dates is None else "price")
             fields |= dict.fromkeys(SALE) | (dates or {})
             fields["regular_price"] = regular + surcharge if regular else None
         if dates is not None and (less := less or price * percent / 100):
             price = (price - less).quantize(Decimal("0.01"), ROUND_HALF_UP)
-        return fields | {"price": max(price, Decimal(0))}
+        return fields | {"price": max(price, _ZERO)}
 
     def _number(self, row: Values, name: str) -> Decimal:
-        return self.numbers.read(row.first(name), row.line) or Decimal(0)
+        return self.numbers.read(row.first(name), row.line) or _ZERO
 
     def _sale_dates(self, row: Values) -> Fields | None:
         """None for a sale that is over."""
@@ -200,9 +200,7 @@ class _Reader:
             first = self.dates.read(start, row.line) if start else None
             last = self.dates.read(end, row.line) if end else None
         except BadValueError as bad:
-            self.reading.warnings.add(
-                "a sale's date is unreadable", row.line, bad.value
-            )
+            self.reading.warnings.add("a sale's date is bad", row.line, bad.value)
             return None
         # A sale lasts through its last day.
         last = last and last + 86400 * (":" not in end)
@@ -211,9 +209,7 @@ class _Reader:
 
 
 def _image(rows: list[Values]) -> Fields:
-    found = (
-        one for name in ("main_image", "image") for row in rows for one in row[name]
-    )
+    found = (url for n in ("main_image", "image") for row in rows for url in row[n])
     return {"image": next(found, "")} if "image" in rows[0] else {}
 
 

@@ -14,7 +14,10 @@ _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)[-/.] ?\d{1,4}(?![\d:])")
 _CLOCK = re.compile(
     r"(?i)(?<![+\d])(\d\d?):([0-5]\d)(?::([0-5]\d)[.,]?\d*)?(?: ?([ap])\.?m\b\.?)?"
 )
+_DOTTED_CLOCK = re.compile(r"(?<=\d{4}) (\d\d?)[.h](\d\d)$")
 _LANGUAGES = ["en", "de", "fr", "es", "it", "nl", "pt", "sv", "pl", "ru", "ja"]
+#: dateparser tries every language before it gives up, which is slow.
+_MOST_UNREAD = 200
 _LATEST = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 
 
@@ -38,18 +41,23 @@ class Dates:
         self._chosen = options.date_order
         self._zone = ZoneInfo(options.timezone)
         self._day = cache(_day)
+        self._unread: set[str] = set()
 
     def read(self, text: str, line: int) -> float:
         seconds = iso_time(text, self._zone) if text[4:5] == "-" else None
         if seconds is None and (moment := self._parse(text[:80], line)):
             seconds = _seconds(moment, self._zone)
         if seconds is None or not 0 <= seconds < _LATEST:
+            self._unread.add(_CLOCK.sub("", text[:80]))
+            if len(self._unread) > _MOST_UNREAD:
+                why = f"Over {_MOST_UNREAD} dates cannot be read, such as {text!r:.60}."
+                raise DoubtError(why, "Correct them, or pass --column.")
             reason = "the date cannot be read (write it as 2024-03-31 14:05)"
             raise BadValueError(reason if text else "no date", text)
         return seconds
 
     def _parse(self, text: str, line: int) -> datetime | None:
-        text = normalize("NFKC", text)
+        text = _DOTTED_CLOCK.sub(r" \1:\2", normalize("NFKC", text))
         order = self._chosen or "dmy"
         if parts := _NUMERIC.match(text):
             if len(parts[1]) > 2:

@@ -21,6 +21,7 @@ _ENCODINGS = (
 )
 #: The csv module takes no longer cell, unless told to for the whole process.
 _LONG = 2**17
+_reader = partial(csv.reader, skipinitialspace=True)
 
 
 def read_table(data: bytes, known: Collection[str], encoding: str | None) -> Table:
@@ -60,10 +61,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     padded = '"' in text or any(space in text for space in {" ", "\t"} - {separator})
     while True:
         # Strict, since an unclosed quote would otherwise swallow the rows after it.
-        reader = csv.reader(
-            ahead, delimiter=separator, skipinitialspace=True, strict=True
-        )
-        line = done + 1
+        reader, line = _reader(ahead, delimiter=separator, strict=True), done + 1
         with suppress(csv.Error):
             for cells in reader:
                 yield line, list(map(str.strip, cells)) if padded else cells
@@ -98,9 +96,7 @@ def _odd_row(
             ).to_numpy()  # fmt: skip
             return list(cells)
     elif len(lines) == 1:
-        cells = next(
-            csv.reader([lines[0] + "\n"], delimiter=separator, skipinitialspace=True)
-        )
+        cells = next(_reader([lines[0] + "\n"], delimiter=separator))
         if not cells[-1].endswith("\n"):
             return cells
     raise FileError(

@@ -52,11 +52,7 @@ def about_kind(why: str) -> DoubtError:
 
 
 def about_catalogue(
-    table: Table,
-    columns: Columns,
-    options: Options,
-    keys: list[str],
-    reading: Reading,
+    table: Table, columns: Columns, options: Options, keys: list[str], reading: Reading
 ) -> None:
     """Raises the first doubt that the options do not answer."""
     chosen, many = columns.chosen, max(1, len(keys) / 25)
@@ -80,10 +76,8 @@ def about_catalogue(
     if repeats and not options.expect:
         raise about_kind(f"The ids in {columns.heading('id')!r} repeat")
     free = public_columns(table, columns)
-    numbered = (
-        columns["id"] == columns["name"] and 0 in free and table.keys[0].endswith("id")
-    )
-    ask("id", numbered, f"{table.header[0]!r} looks like one too")
+    numbered = columns["id"] == columns["name"] and table.keys[0].endswith("id")
+    ask("id", numbered and 0 in free, f"{table.header[0]!r} looks like one too")
     names = [one.name for one in reading.products if one.name and not one.parent]
     kinds = len(set(names))
     ask(

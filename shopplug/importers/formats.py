@@ -7,23 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from shopplug.errors import FileError
-from shopplug.importers import (
-    catalogue,
-    doubts,
-    history_table,
-    json_file,
-    unpacking,
-    woocommerce_csv,
-)
-from shopplug.importers.headings import (
-    Columns,
-    formats,
-    known_headings,
-    listed,
-    simplified,
-)
+from shopplug.importers import catalogue, doubts, history_table, json_file, unpacking
+from shopplug.importers.headings import Columns, formats, listed, simplified
 from shopplug.importers.reading import DoubtError, Options, Reading
 from shopplug.importers.table import Table
+from shopplug.importers.woocommerce_csv import is_woocommerce
 from shopplug.importers.words import event_type
 
 
@@ -65,7 +53,8 @@ def _read(data: bytes, options: Options) -> Reading:
 
 def _table(data: bytes, start: bytes, options: Options) -> Table:
     # Each reader brings its own library, so only the one needed is imported.
-    known = known_headings(options.columns)
+    known = set(map(simplified, (options.columns or {}).values()))
+    known.update(*(one for f in formats().values() for one in f.columns.values()))
     if unpacking.is_workbook(data):
         from shopplug.importers import workbook
 
@@ -112,7 +101,7 @@ def _recognise(table: Table, chosen: dict[str, str], options: Options) -> Column
         Columns(formats()[name], table.header, chosen)
         for name in ("woocommerce", "history", "products")
     )
-    if "order_id" not in history and woocommerce_csv.recognises(table, woocommerce):
+    if "order_id" not in history and is_woocommerce(table, woocommerce):
         return woocommerce
     kinds = set(map(event_type, table.sampled(history["type"])))
     logged = "session_id" in history and not history.every("order_id", "quantity")
@@ -139,9 +128,8 @@ def _is_history(
     if "order_id" in history:
         # A bare "Order" can be the order in which products are shown.
         bare = table.keys[history["order_id"]] == "order" and options.expect != "events"
-        return (
-            not bare or sold or repeats(*history.every("product_id", "sku", "order_id"))
-        )
+        lines = history.every("product_id", "sku", "order_id")
+        return not bare or sold or repeats(*lines)
     if dated and "type" in history and "id" not in products:
         return True
     keys = products.every("id", "sku", "barcode", "name")[:1]
@@ -153,9 +141,8 @@ def _is_history(
     if "session_id" in history and dated and (direct or "type" in history):
         return True
     if options.expect:
-        return options.expect == "events" and bool(
-            dated or buyers or not keys or repeats(*keys)
-        )
+        likely = dated or buyers or not keys or repeats(*keys)
+        return options.expect == "events" and bool(likely)
     # Sales without order numbers must not pass for a catalogue.
     if sold and ((named and buyers) or repeats(*keys)):
         return True

@@ -70,16 +70,9 @@ def _format(table: dict[str, Any]) -> Format:
         format.rules[name] = [rules] if isinstance(rules, str) else rules
         named += "".join(f" {rule.partition('~')[0]}" for rule in format.rules[name])
     for name in dict.fromkeys([*table, *re.findall(r"\w+", named)]):
-        headings = filter(None, [name, *table.get(name, "").split(",")])
-        format.columns[name] = [
-            "*".join(map(simplified, h.split("*"))) for h in headings
-        ]
+        parts = [h.split("*") for h in (name, *table.get(name, "").split(",")) if h]
+        format.columns[name] = ["*".join(map(simplified, one)) for one in parts]
     return format
-
-
-def known_headings(chosen: Mapping[str, str] | None) -> set[str]:
-    known = {simplified(heading) for heading in (chosen or {}).values()}
-    return known.union(*(one for f in formats().values() for one in f.columns.values()))
 
 
 def listed(header: Sequence[str]) -> str:
@@ -103,10 +96,9 @@ class Columns:
                     f"Its columns are {listed(header)}."
                 )
             if heading and name in format.columns:
-                alike = keys.index(simplified(heading))
-                self.found[name] = [
-                    header.index(heading) if heading in header else alike
-                ]
+                among = header if heading in header else keys
+                wanted = heading if heading in header else simplified(heading)
+                self.found[name] = [among.index(wanted)]
         # "Price (EUR)" is a price, unless a plain "Price" stands beside it.
         bare = [simplified(re.sub(r"[(\[][^(\[]*$", "", name[:200])) for name in header]
         taken = self.taken()

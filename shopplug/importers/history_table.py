@@ -4,7 +4,6 @@ import hashlib
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 from operator import attrgetter, itemgetter
@@ -16,7 +15,7 @@ from shopplug.importers.dates import Dates
 from shopplug.importers.headings import ABSENT, Columns
 from shopplug.importers.numbers import Ids, Numbers, currency_of
 from shopplug.importers.reading import BadValueError, Mention, Options, Reading
-from shopplug.importers.table import Row, Table
+from shopplug.importers.table import Table, of_rows
 from shopplug.importers.words import event_type, is_undone, order_state
 from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
@@ -33,43 +32,43 @@ class _Sale(NamedTuple):
 
 
 def read(table: Table, columns: Columns, options: Options) -> Reading:
+    reading = Reading(columns.format.label)
     if columns.format.packed:
-        table = _unpacked(table, columns)
+        table = _unpacked(table, columns, reading)
     columns.need("the product", "product_id", "sku", "name")
     if "type" in columns:
         columns.need("the time", "timestamp", "time", "order_id")
     elif "order_id" not in columns.chosen:
         columns.need("the order's number", "order_id", "session_id", "email")
-    reader = _Rows(table, columns, options)
-    reader.read()
-    return reader.reading
+    _Rows(table, columns, options, reading).read()
+    return reading
 
 
-def _unpacked(table: Table, columns: Columns) -> Table:
+def _unpacked(table: Table, columns: Columns, reading: Reading) -> Table:
     """A row for each line, where an order's lines all stand in one cell."""
     finder, width = re.compile(columns.format.packed), len(table.header)
     packed = table.keys.index("productdetails")
     columns.found |= {name: [width + n - 1] for name, n in finder.groupindex.items()}
     columns.header = [*table.header, *[table.header[packed]] * finder.groups]
-
-    def source() -> Iterator[Row]:
-        for line, cells in table.rows(Reading()):
-            lines = [found.groups("") for found in finder.finditer(cells[packed])]
-            yield from ((line, [*cells[:width], *one]) for one in lines or [()])
-
-    return Table(source, (table.line, list(columns.header)))
+    rows = [
+        (line, [*cells[:width], *one])
+        for line, cells in table.rows(reading)
+        for one in finder.findall(cells[packed]) or [()]
+    ]
+    reading.rows = reading.faulty
+    return of_rows(rows, (table.line, list(columns.header)))
 
 
 class _Rows:
-    def __init__(self, table: Table, columns: Columns, options: Options) -> None:
+    def __init__(self, table: Table, columns: Columns, options: Options, into: Reading):
         self.table, self.columns, self.options = table, columns, options
-        format = columns.format
+        self.reading, format = into, columns.format
         # Without a type column, rows are purchases unless nothing speaks of a sale.
         sold = columns.every("order_id", "quantity", "status", "email", "type")
         visited = re.search("session|visit", table.keys[columns["session_id"]])
         self.usual = "view" if visited and not sold else "purchase"
-        logged = not format.marks and (self.usual == "view" or "type" in columns)
-        self.reading = Reading("an event log" if logged else format.label)
+        if not format.marks and (self.usual == "view" or "type" in columns):
+            into.format = "an event log"
         self.at = at = {name: columns[name] for name in (*format.columns, "returns")}
         if "timestamp" not in columns:
             at["timestamp"], at["time"] = at["time"], ABSENT
@@ -86,16 +85,8 @@ class _Rows:
 
     def read(self) -> None:
         columns, at, reading = self.columns, self.at, self.reading
-        head = (
-            "type",
-            "returns",
-            "timestamp",
-            "time",
-            "session_id",
-            "order_id",
-            "status",
-        )
-        head_key = itemgetter(ABSENT, *columns.every(*head, "cancelled"))
+        head = ("type", "returns", "timestamp", "time", "session_id", "order_id")
+        head_key = itemgetter(ABSENT, *columns.every(*head, "status", "cancelled"))
         named = ("product_id", "sku", "name", "quantity", "returned_quantity", "price")
         line_key = itemgetter(*columns.every(*named, "line_total"))
         # Most rows add a line seen before to the order above, and share that Line.
@@ -143,22 +134,18 @@ class _Rows:
         state = (self.statuses or self.flags) and self._state(cells)
         return sale.lines.setdefault(state or next(iter(sale.lines), "placed"), [])
 
-    def _sale(
-        self, line: int, cells: list[str], text: str, visitor: str | None
-    ) -> _Sale:
+    def _sale(self, line: int, cells: list[str], text: str, who: str | None) -> _Sale:
         at, email = self.at, cells[self.at["email"]]
         moment = self.dates.read(text, line) if text else None
         number = self.ids["order_id"](cells[at["order_id"]]).removeprefix("#")
         if not number and at["order_id"] != ABSENT:
-            if self.latest and not (moment or visitor or email):
+            if self.latest and not (moment or who or email):
                 return self.latest
             if not (cells[at["type"]] or cells[at["quantity"]]):
                 raise BadValueError("no order number, type or quantity")
-        made_up = not number and self._made_up_id(
-            cells, moment, visitor or email.lower()
-        )
-        namesakes = self.numbered[made_up or number]
-        if namesakes and (made_up or moment is None):
+        own_id = number or self._made_up_id(cells, moment, who or email.lower())
+        namesakes = self.numbered[own_id]
+        if namesakes and (not number or moment is None):
             return next(reversed(namesakes.values()))
         spell = (moment or 0) // _ONE_SALE
         for near in namesakes.keys() & (spell - 1, spell, spell + 1):
@@ -166,19 +153,16 @@ class _Rows:
         if moment is None and at["timestamp"] != ABSENT:
             raise BadValueError("no date")
         if moment is None:
+            self.reading.undated = True
             self.reading.warnings.add("an order has no date, and got today's", line)
         if namesakes:
             reason = "an order number returns on another day, and was kept apart"
             self.reading.warnings.add(reason, line, number)
         total = self.numbers.price(cells[at["total"]], line, self.reading)
-        currency = currency_of(f"1 {cells[at['currency']].upper()}")
-        currency = currency or currency_of(
-            cells[at["price"]] or cells[at["line_total"]]
-        )
+        named = f"1 {cells[at['currency']].upper()}", cells[at["price"]]
+        currency = next(filter(None, map(currency_of, named)), "")
         moment = self.options.now if moment is None else moment
-        order = Order(
-            made_up or number, [], moment, visitor, total, currency, email or None
-        )
+        order = Order(own_id, [], moment, who, total, currency, email or None)
         sale = namesakes[spell] = _Sale(line, order, {})
         self.sales.append(sale)
         return sale
@@ -199,10 +183,8 @@ class _Rows:
 
     def _line(self, line: int, cells: list[str]) -> Line | None:
         at, read = self.at, self.numbers.read
-        text, price = (
-            cells[at["quantity"]],
-            cells[at["price"]] or cells[at["line_total"]],
-        )
+        text = cells[at["quantity"]]
+        price = cells[at["price"]] or cells[at["line_total"]]
         quantity = read(text, line) if text else 1
         if quantity is None or quantity > MAX_QUANTITY:
             raise BadValueError("the quantity is not a number", text)
@@ -227,14 +209,13 @@ class _Rows:
             return mention
         name, sku = " ".join(cells[at["name"]].split()), cells[at["sku"]]
         product_id = self.ids["product_id"](cells[at["product_id"]])
-        product_id = product_id or (
-            self.ids["sku"].optional if name else self.ids["sku"]
-        )(sku)
+        skus = self.ids["sku"]
+        product_id = product_id or (skus.optional(sku) if name else skus(sku))
         if not (product_id or name):
             raise BadValueError("no product")
         mention = self.reading.mention(product_id or name[:MAX_ID_LENGTH], line, 0)
         if not mention.name:
-            mention.name, mention.sku = name, self.ids["sku"].optional(sku)
+            mention.name, mention.sku = name, skus.optional(sku)
             mention.brand, mention.category = cells[at["brand"]], cells[at["category"]]
         return mention
 
@@ -248,15 +229,11 @@ class _Rows:
                 if lines.get(state):
                     reading.skipped.add(reason, line, order.id, len(lines[state]))
             if len(order.lines) > MAX_LINES:
-                why = (
-                    f"The order {order.id!r} has over the limit of {MAX_LINES:,} lines"
-                )
+                why = f"Order {order.id!r} is over the limit of {MAX_LINES:,} lines"
                 raise self.columns.doubt("order_id", why)
             if order.lines:
                 reading.orders.append(order)
                 counts.update(map(attrgetter("product_id"), order.lines))
         for product_id, count in counts.items():
             reading.mentions[product_id].count += count
-        reading.mentions = {
-            key: one for key, one in reading.mentions.items() if one.count
-        }
+        reading.mentions = {m.id: m for m in reading.mentions.values() if m.count}

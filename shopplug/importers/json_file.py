@@ -68,7 +68,7 @@ def read(data: bytes) -> Reading | Table:
     if not (kind or topic):
         if not isinstance(document, list):
             raise FileError(f"It is JSON, but no product or order: {document!s:.100}")
-        return of_records(list(map(_flat, items)))
+        return of_records([{k: _cell(v) for k, v in one.items()} for one in items])
     reading = Reading(f"{kind.name} in JSON" if kind else f"a {topic:.60} webhook")
     reading.rows = len(items)
     owners: dict[str, str] = {}
@@ -76,9 +76,7 @@ def read(data: bytes) -> Reading | Table:
         handle, own_id = text(item, "handle"), text(item, "id")
         if handle and owners.setdefault(handle, own_id) != own_id:
             # Its variants would claim the first product's ids, so they stay out.
-            reading.warnings.add(
-                "a handle repeats; the number is the id", number, handle
-            )
+            reading.warnings.add("a handle repeats; the id counts", number, handle)
             item = {**item, "handle": own_id, "variants": None}
         try:
             _add(reading, kind, number, item)
@@ -89,10 +87,8 @@ def read(data: bytes) -> Reading | Table:
 
 
 def _kind(item: Payload) -> _Kind | None:
-    for kind in _KINDS:
-        if any(item.keys() >= set(keys.split()) for keys in kind.marks):
-            return kind
-    return None
+    marked = ((kind, set(keys.split())) for kind in _KINDS for keys in kind.marks)
+    return next((kind for kind, keys in marked if item.keys() >= keys), None)
 
 
 def _add(reading: Reading, kind: _Kind | None, number: int, item: Payload) -> None:
@@ -107,20 +103,12 @@ def _add(reading: Reading, kind: _Kind | None, number: int, item: Payload) -> No
         reading.orders.append(order)
         said = {kind.platform.line_id(one): one for one in item.get("line_items") or ()}
         for line in order.lines:
-            one, mention = (
-                said[line.product_id],
-                reading.mention(line.product_id, number),
-            )
+            one = said[line.product_id]
+            mention = reading.mention(line.product_id, number)
             mention.name = unescape(text(one, "name") or text(one, "title"))
-            mention.sku, mention.brand = (
-                text(one, "sku")[:MAX_ID_LENGTH],
-                text(one, "vendor"),
-            )
+            mention.sku = text(one, "sku")[:MAX_ID_LENGTH]
+            mention.brand = text(one, "vendor")
             mention.price, mention.currency = line.price, order.currency
-
-
-def _flat(item: Payload) -> dict[str, str]:
-    return {key: _cell(value) for key, value in item.items()}
 
 
 def _cell(value: Any) -> str:

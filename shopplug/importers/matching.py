@@ -54,9 +54,8 @@ def match_placeholders(store: Store, new: Sequence[Product] | None = None) -> in
             waiting = [one for one in waiting if near.find(one)]
         finder = _Finder(catalogue.labels(db) if waiting else ())
     pairs = [(one.id, found) for one in waiting if (found := finder.find(one))]
-    matched = (
-        ProductsMatched(at=store.clock(), pairs=x) for x in in_batches(pairs, 100)
-    )
+    now = store.clock()
+    matched = (ProductsMatched(at=now, pairs=x) for x in in_batches(pairs, 100))
     return store.record(matched, wait=True)
 
 

@@ -9,21 +9,16 @@ from functools import cached_property, lru_cache
 from babel.numbers import NumberFormatError, parse_decimal
 from price_parser import Price
 
-from shopplug.importers.reading import (
-    DECIMAL_MARKS,
-    BadValueError,
-    DoubtError,
-    Options,
-    Reading,
-)
+from shopplug.importers.reading import BadValueError, DoubtError, Options, Reading
 from shopplug.importers.table import Exact, Table
 from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
 _PLAIN = re.compile(r"(\d*\.?\d+|\d\.?\d*[eE][-+]?\d\d?)")
 #: What may stand around an amount and its currency. "From 9.50" is no price.
-_AROUND = re.compile(r"(?i)[-−+(). ,']*(x|pcs?|stk|ea|each|units?|kg)?\.?")
+_AROUND = re.compile(r"(?i)[-−+(). ,']*(x|pcs?|stk|ea|each|units?|kg|usd|gbp|s)?\.?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SYMBOLS = {"€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "zł": "PLN", "R$": "BRL"}
+_LOCALES = {".": "en", ",": "de"}
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 
 
@@ -35,6 +30,7 @@ def _parts(text: str) -> tuple[int, str, str]:
         return 1, text, ""
     found = Price.fromstring(text := re.sub(r"(?<=\d)'(?=\d)", " ", text))
     digits, unit = (found.amount_text or "").rstrip("., "), found.currency or ""
+    unit = next(iter(re.findall(r"(?<![A-Z])[A-Z]{3}\b", text)), unit)
     around = text.replace(digits, "", 1).replace(unit, "", 1)
     if not (digits and _AROUND.fullmatch(around)):
         return 0, "", ""
@@ -52,6 +48,7 @@ def _shown_mark(digits: str) -> str | None:
     return marks[-1]
 
 
+@lru_cache(4096)
 def currency_of(text: str) -> str:
     """The currency that a price names, as in `15.00 USD` or `£3`."""
     unit = _parts(text)[2]
@@ -78,7 +75,7 @@ class Numbers:
         grouped: bool = True,
     ) -> None:
         self._table, self._indexes, self._grouped = table, indexes, grouped
-        self._chosen = DECIMAL_MARKS.get(options.decimal or "")
+        self._chosen = {"point": ".", "comma": ","}.get(options.decimal or "")
         self._seen: dict[str, Decimal | None] = {"": None}
 
     def read(self, text: str, line: int) -> Decimal | None:
@@ -91,9 +88,7 @@ class Numbers:
         """A bad price is reported, and costs only itself."""
         price = self.read(text, line)
         if text and (price is None or price < 0):
-            reading.warnings.add(
-                "a price is not an amount, and was left out", line, text
-            )
+            reading.warnings.add("a price is no amount, and is left out", line, text)
             return None
         return price
 
@@ -109,14 +104,11 @@ class Numbers:
                     "Name the decimal mark with --decimal point or --decimal comma.",
                     "decimal",
                 )
-        if re.search(
-            r"\D(\d\d?|\d{4,})$", digits.upper().partition(mark)[0].partition("E")[0]
-        ):
+        whole = digits.upper().partition(mark)[0].partition("E")[0]
+        if re.search(r"\D(\d\d?|\d{4,})$", whole):
             return None  # Thousands come in threes.
         try:
-            number = parse_decimal(
-                digits.replace(" ", ""), "en" if mark == "." else "de"
-            )
+            number = parse_decimal(digits.replace(" ", ""), _LOCALES[mark])
         except NumberFormatError:
             return None
         return sign * Decimal(f"{number:f}") if number < MAX_AMOUNT else None
@@ -138,9 +130,7 @@ class Ids:
         if len(text) > MAX_ID_LENGTH:
             raise BadValueError(f"an id is over {MAX_ID_LENGTH} characters", text)
         if "E+" in text and _ROUNDED_ID.fullmatch(text):
-            raise BadValueError(
-                "a spreadsheet has rounded an id (save it as text)", text
-            )
+            raise BadValueError("a spreadsheet rounded an id (save it as text)", text)
         if text.endswith(".0") and self._floats:
             return text[:-2]
         # An apostrophe is how an export keeps a spreadsheet from reading a number.

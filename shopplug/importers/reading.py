@@ -10,10 +10,10 @@ from shopplug.errors import FileError, InputError
 from shopplug.history import Event, Order
 from shopplug.product import Product
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
-DECIMAL_MARKS = {"point": ".", "comma": ","}
 #: How many line numbers a finding keeps.
 EXAMPLES = 5
+_CHOICES: dict[str, Sequence[str]] = {"expect": ("products", "events")}
+_CHOICES |= {"date_order": ("dmy", "mdy", "ymd"), "decimal": ("point", "comma")}
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,7 @@ class Options:
     now: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:
-        for name, allowed in (
-            ("expect", ("products", "events")),
-            ("date_order", DATE_ORDERS),
-            ("decimal", tuple(DECIMAL_MARKS)),
-        ):
+        for name, allowed in _CHOICES.items():
             if getattr(self, name) not in (None, *allowed):
                 raise InputError(f"{name} must be one of: {', '.join(allowed)}.")
         try:
@@ -75,10 +71,7 @@ class Finding:
     examples: list[tuple[int, str]] = field(default_factory=list)
 
     def places(self, unit: str) -> str:
-        shown = [
-            f"{unit} {line} ({value!r})" if value else f"{unit} {line}"
-            for line, value in self.examples
-        ]
+        shown = [f"{unit} {n}" + f" ({v!r})" * bool(v) for n, v in self.examples]
         return ", ".join(shown + ["..."] * (self.count > len(shown)))
 
 
@@ -131,6 +124,8 @@ class Reading:
     skipped: Findings = field(default_factory=Findings)
     #: Rows that were kept in part, or not as they stand.
     warnings: Findings = field(default_factory=Findings)
+    #: Its orders have no dates, and were given today's.
+    undated: bool = False
     faulty: int = 0
     #: Rows of a type that the shop has no use for, such as a search.
     foreign: int = 0
@@ -151,8 +146,6 @@ class Reading:
             self.skipped.add("a value is malformed", line, str(error))
 
     def mention(self, product_id: str, line: int, count: int = 1) -> Mention:
-        found = self.mentions.get(product_id)
-        if found is None:
-            found = self.mentions[product_id] = Mention(product_id, line)
+        found = self.mentions.setdefault(product_id, Mention(product_id, line))
         found.count += count
         return found

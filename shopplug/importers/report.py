@@ -38,23 +38,14 @@ class ImportReport:
     replaced: bool = False
 
     def __str__(self) -> str:
-        held = [
-            _counted(count, noun)
-            for count, noun in (
-                (self.products, "product"),
-                (self.variants, "variant"),
-                (self.events, "event"),
-                (self.orders, "order"),
-            )
-            if count
-        ]
+        counts = self.products, self.variants, self.events, self.orders
+        nouns = "product", "variant", "event", "order"
+        held = ", ".join(_counted(*x) for x in zip(counts, nouns, strict=True) if x[0])
         undone = f" ({self.cancelled:,} cancelled or refunded)" * bool(self.cancelled)
-        changed = (
-            f"{self.changed:,} new or changed" if self.changed else "nothing changed"
-        )
+        changed = f"{self.changed:,} new or" if self.changed else "nothing"
         lines = [
             f"{self.file}: {_counted(self.rows, 'row')}, read as {self.format}.",
-            f"{', '.join(held) or 'No products, events or orders'}{undone}; {changed}.",
+            f"{held or 'No products, events or orders'}{undone}; {changed} changed.",
         ]
         lines += [self.remark] * bool(self.remark)
         lines += ["This replaces an earlier reading of the same file."] * self.replaced

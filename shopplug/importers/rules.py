@@ -24,7 +24,7 @@ class Values(dict[str, list[str]]):
         return []
 
     def first(self, name: str) -> str:
-        return next(iter(self[name]), "")
+        return values[0] if (values := self.get(name)) else ""
 
     def texts(self, *names: str) -> Fields:
         return {name: self.first(name) for name in names if name in self}
@@ -36,13 +36,13 @@ class Values(dict[str, list[str]]):
 class Rules:
     def __init__(self, table: Table, columns: Columns) -> None:
         self._escaped = not columns.format.like
-        self._rules = {
-            name: found
-            for name, rules in (
-                {n: [n] for n in columns.found} | columns.format.rules
-            ).items()
-            if (found := [one for rule in rules if (one := _rule(rule, columns))])
-        }
+        plain = {name: [name] for name in columns.found}
+        self._rules = [
+            (name, finder)
+            for name, rules in (plain | columns.format.rules).items()
+            for rule in rules
+            if (finder := _rule(rule, columns))
+        ]
         self._attributes = {
             named[1]: index
             for index in public_columns(table, columns)
@@ -50,9 +50,8 @@ class Rules:
         }
         # A spoilt alias is dropped, but a spoilt id costs its row.
         self._ids = {i: Ids(table, i).optional for i in columns.every("sku", "barcode")}
-        self._ids |= {
-            i: Ids(table, i) for i in columns.every("id", "parent", "cart_id")
-        }
+        for index in columns.every("id", "parent", "cart_id"):
+            self._ids[index] = Ids(table, index)
 
     def apply(self, line: int, cells: list[str]) -> Values:
         if self._escaped:
@@ -60,19 +59,14 @@ class Rules:
             cells = [c[1:] if c[:2] in ("'=", "'+", "'-", "'@") else c for c in cells]
         for index, read in self._ids.items():
             cells[index] = read(cells[index])
-        values = Values(
-            {
-                name: [v for rule in rules for v in rule(cells)]
-                for name, rules in self._rules.items()
-            }
-        )
-        if self._escaped:
-            for name in values.keys() & {"name", "category", "keywords", "brand"}:
-                values[name] = [unescape(v.replace("\\,", ",")) for v in values[name]]
-            if "description" in values:
-                values["description"] = [
-                    v.replace("\\n", "\n") for v in values["description"]
-                ]
+        values = Values()
+        for name, finder in self._rules:
+            found = finder(cells)
+            if self._escaped and name in ("name", "category", "keywords", "brand"):
+                found = [unescape(one.replace("\\,", ",")) for one in found]
+            elif self._escaped and name == "description":
+                found = [one.replace("\\n", "\n") for one in found]
+            values[name] = values[name] + found if name in values else found
         if self._attributes:
             texts = ((name, cells[i]) for name, i in self._attributes.items())
             values.attributes = {k: v for k, v in texts if v and not EMAIL.search(v)}

@@ -1,9 +1,7 @@
 """Writing what was read, in short turns that leave the hooks room."""
 
-import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from sqlite_utils import Database
@@ -58,25 +56,21 @@ def _save(
             stand_ins = catalogue.stand_ins(db)
         report.products = len(set(roots(products).values()))
         report.variants = sum(len(one.variants) + bool(one.parent) for one in products)
-        families = _told(in_families(products), len(products), "products", progress)
-        saved = (
-            ProductsSaved(at=now, products=x, source="catalogue") for x in families
-        )
+        batches = _told(in_families(products), len(products), "products", progress)
+        saved = (ProductsSaved(at=now, products=x, source="catalogue") for x in batches)
         report.changed += store.record(saved, wait=True)
         report.matched = matching.match_placeholders(store)
         report.withdrawn = max(stand_ins - report.matched, 0)
     stretches = _told(in_stretches(reading.events), report.events, "events", progress)
     events = (EventsImported(at=now, events=some, file=file) for some in stretches)
     report.changed += store.record(events, wait=True)
-    report.changed += store.add_orders(reading.orders, file=reading.name)
-    if reading.mentions:
-        _match(store, list(reading.mentions.values()), report)
+    report.changed += store.add_orders(reading.orders, reading.name, reading.undated)
+    _match(store, list(reading.mentions.values()), report)
     return report
 
 
 def _match(store: Store, mentions: list[Mention], report: ImportReport) -> None:
-    unknown = _unknown(store, mentions)
-    if not unknown:
+    if not (unknown := _unknown(store, mentions)):
         return
     matching.remember(store, unknown)
     matching.match_placeholders(store)
@@ -85,7 +79,7 @@ def _match(store: Store, mentions: list[Mention], report: ImportReport) -> None:
         if not catalogue.count(db) and len(left) < len(unknown):
             known = catalogue.product_ids(db)
             report.created = len({known[one.id] for one in unknown if one.id in known})
-    commonest = heapq.nlargest(EXAMPLES, left, attrgetter("count"))
+    commonest = sorted(left, key=lambda one: -one.count)[:EXAMPLES]
     examples = [(one.line, one.id[:60]) for one in commonest]
     report.unmatched = Finding(sum(one.count for one in left), examples)
     report.unmatched_ids = len(left)

@@ -19,9 +19,8 @@ _NO_OPTIONS = "Default Title"
 def variant_key(handle: str, options: Iterable[str]) -> str:
     """A variant's id in the product CSV, which has no other. An alias in JSON."""
     key = f"{handle}:{'/'.join(filter(None, options)) or _NO_OPTIONS}"
-    return (
-        key if len(key) <= MAX_ID_LENGTH else hashlib.sha256(key.encode()).hexdigest()
-    )
+    fits = len(key) <= MAX_ID_LENGTH
+    return key if fits else hashlib.sha256(key.encode()).hexdigest()
 
 
 def variant_name(title: str, options: Iterable[str]) -> str:

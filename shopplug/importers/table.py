@@ -1,5 +1,6 @@
 """Rows of text under a header, wherever they came from."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -19,10 +20,7 @@ HEADER_ROWS = 30
 Row = tuple[int, list[str]]
 Source = Callable[[], Iterator[Row]]
 
-_TOTALS = {
-    *("total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale"),
-    "итого",
-}
+_TOTALS = re.compile("(grand)?tota(l|ls|al|le)|sum|summe|gesamt|итого")
 
 
 class Exact(str):
@@ -41,9 +39,7 @@ def find_header(rows: Iterable[Row], known: Collection[str]) -> tuple[int, int, 
     and its width."""
     best = (0, 0, (0, list[str]()))
     for line, cells in islice(rows, HEADER_ROWS):
-        named = {
-            simplified(cell) for cell in cells[:MAX_COLUMNS] if 0 < len(cell) < 200
-        }
+        named = {simplified(c) for c in cells[:MAX_COLUMNS] if 0 < len(c) < 200}
         score = sum(name in known for name in named)
         # Data can have a known word in it too, but then mostly beside a number.
         score -= bool(score and any(name.isdigit() for name in named))
@@ -113,10 +109,15 @@ class Table:
                 yield held
             held, count = row, count + 1
         reading.rows += count
-        if held and count > 1 and simplified(next(filter(None, held[1]))) in _TOTALS:
+        label = simplified(next(filter(None, held[1]))) if held and count > 1 else ""
+        if held and _TOTALS.fullmatch(label):
             reading.skipped.add("a row of totals", held[0])
         elif held:
             yield held
+
+
+def of_rows(rows: list[Row], header: Row) -> Table:
+    return Table(lambda: ((line, cells[:]) for line, cells in rows), header)
 
 
 def of_records(records: list[dict[str, str]]) -> Table:

@@ -41,23 +41,18 @@ def unpack(data: bytes) -> bytes:
         if is_workbook(data):
             data = _unzip(data, limit)
     except _DAMAGE as error:
-        raise FileError(
-            f"It is damaged, cut short or locked ({error}). Export it again."
-        ) from error
+        raise FileError(f"It is damaged, cut short or locked ({error}).") from error
     if data.startswith((b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite format")):
-        raise FileError(
-            "It is an old or locked Excel file, a PDF or a database. "
-            "Save it as CSV or xlsx."
-        )
+        raise FileError("It is old Excel, a PDF or a database. Save it as CSV or xlsx.")
     return data
 
 
-def _unzip(data: bytes, limit: int) -> bytes:
+def _unzip(data: bytes, limit: int, outer: bool = True) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         # zipfile never gives more of a member than its declared size.
         _check(sum(member.file_size for member in archive.infolist()), limit)
         names = archive.namelist()
-        if "xl/workbook.xml" in names:
+        if "xl/workbook.xml" in names or not outer:
             return data
         files = [n for n in names if not n.endswith("/") and "__MACOSX" not in n]
         if len(files) != 1:
@@ -66,10 +61,8 @@ def _unzip(data: bytes, limit: int) -> bytes:
                 "as CSV or xlsx; otherwise unzip it and import the files."
             )
         inner = archive.read(files[0])
-    if is_workbook(inner):
-        with zipfile.ZipFile(io.BytesIO(inner)) as archive:
-            _check(sum(member.file_size for member in archive.infolist()), limit)
-    return inner
+    # The one file may be a workbook, which is a zip too.
+    return _unzip(inner, limit, False) if is_workbook(inner) else inner
 
 
 def _drain(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:

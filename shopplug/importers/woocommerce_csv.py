@@ -13,17 +13,15 @@ _TAX_STATUSES = {"taxable", "shipping", "none"}
 _HEIGHT = re.compile(r"\((cm|mm|m|in|yd|см|мм|м)\)$")
 # Where a full export has each field, counted from a column that gives itself away.
 _FROM_VISIBILITY = {"name": -3, "published": -2, "summary": 1, "description": 2}
-_FROM_TAX_STATUS = {"sale_from": -2, "sale_to": -1, "in_stock": 2}
+_FROM_TAX = {"sale_from": -2, "sale_to": -1, "in_stock": 2}
 _FROM_HEIGHT = {"sale_price": 3, "price": 4, "category": 5, "keywords": 6, "image": 8}
 _FROM_HEIGHT |= {"parent": 11, "upsells": 13, "cross_sells": 14}
 
 
-def recognises(table: Table, columns: Columns) -> bool:
+def is_woocommerce(table: Table, columns: Columns) -> bool:
     """Also finds the columns of an unknown language, by value and position."""
     kind, seen = _column_of(table, _TYPES), _column_of(table, _VISIBILITIES)
-    typed = kind != ABSENT and (
-        kind == columns["type"] or kind == columns["id"] + 1 == 1
-    )
+    typed = ABSENT != kind == columns["type"] or kind == columns["id"] + 1 == 1
     priced = "regularprice" in table.keys
     if not (
         (typed and (priced or seen != ABSENT or "published" in columns))
@@ -36,11 +34,8 @@ def recognises(table: Table, columns: Columns) -> bool:
     sizes = [i for i, heading in enumerate(table.header) if _HEIGHT.search(heading)]
     if (kind, tax - seen) == (1, 5) and seen in (6, 7) and sizes[2:]:
         places["sku"] = 2
-        for start, steps in (
-            (seen, _FROM_VISIBILITY),
-            (tax, _FROM_TAX_STATUS),
-            (sizes[2], _FROM_HEIGHT),
-        ):
+        starts = (seen, _FROM_VISIBILITY), (tax, _FROM_TAX), (sizes[2], _FROM_HEIGHT)
+        for start, steps in starts:
             places |= {name: start + step for name, step in steps.items()}
     taken = columns.taken()
     for name, index in places.items():

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any
@@ -10,16 +9,9 @@ from typing import Any
 import openpyxl
 
 from shopplug.errors import FileError
+from shopplug.importers import table as tables
 from shopplug.importers.headings import listed
-from shopplug.importers.table import (
-    MAX_CELLS,
-    MAX_COLUMNS,
-    Exact,
-    Row,
-    Table,
-    find_header,
-    tidy,
-)
+from shopplug.importers.table import MAX_CELLS, Exact, Row, Table, find_header, tidy
 
 MAX_ROWS = 2**20
 
@@ -27,38 +19,24 @@ MAX_ROWS = 2**20
 def read_table(data: bytes, known: Collection[str], sheet: str | None) -> Table:
     """Unless one is named, the sheet is the first with the most known headings."""
     try:
-        with warnings.catch_warnings():
-            # They are about styles and extensions, which do not matter here.
-            warnings.simplefilter("ignore")
-            book = openpyxl.load_workbook(
-                io.BytesIO(data), read_only=True, data_only=True
-            )
-            sheets = {
-                one.title: one
-                for one in book.worksheets
-                if (one.title == sheet if sheet else one.sheet_state == "visible")
-            }
-            if not sheets:
-                raise FileError(
-                    f"It has no sheet {sheet!r}, only {listed(book.sheetnames)}."
-                )
-            headers = {
-                name: find_header(_rows(one), known) for name, one in sheets.items()
-            }
-            best = max(headers, key=lambda name: headers[name][:2])
-            rows = list(_rows(sheets[best]))
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        headers = {
+            one.title: find_header(_rows(one), known)
+            for one in book.worksheets
+            if (one.title == sheet if sheet else one.sheet_state == "visible")
+        }
+        if not headers:
+            raise FileError(f"It has no sheet {sheet!r}: {listed(book.sheetnames)}.")
+        best = max(headers, key=lambda name: headers[name][:2])
+        rows = list(_rows(book[best]))
     except FileError:
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise.
-        raise FileError(
-            f"The workbook cannot be read ({error!s:.100}). Save it again, or as CSV."
-        ) from error
-    table = Table(lambda: ((line, cells[:]) for line, cells in rows), headers[best][2])
+        raise FileError(f"It is damaged ({error!s:.100}). Save it as CSV.") from error
+    table = tables.of_rows(rows, headers[best][2])
     table.sheet = best
-    if others := [name for name in sheets if name != best and headers[name][0]]:
-        table.remark = (
-            f"Only the sheet {best!r} was read; --sheet reads {listed(others)}."
-        )
+    if others := [name for name in headers if name != best and headers[name][0]]:
+        table.remark = f"Only {best!r} was read; --sheet reads {listed(others)}."
     return table
 
 
@@ -69,11 +47,9 @@ def _rows(sheet: Any) -> Iterator[Row]:
     for line, cells in enumerate(sheet.iter_rows(), 1):
         count += len(cells)
         if count > MAX_CELLS or line > MAX_ROWS:
-            raise FileError(
-                f"It is over the limit of {MAX_CELLS:,} cells or {MAX_ROWS:,} rows. "
-                "Save it as CSV."
-            )
-        if any(texts := [_text(cell) for cell in cells[: MAX_COLUMNS + 1]]):
+            limit = f"{MAX_CELLS:,} cells or {MAX_ROWS:,} rows"
+            raise FileError(f"It is over the limit of {limit}. Save it as CSV.")
+        if any(texts := [_text(cell) for cell in cells[: tables.MAX_COLUMNS + 1]]):
             yield line, texts
 
 

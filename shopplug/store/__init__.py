@@ -47,7 +47,9 @@ class Store(Connections):
         batch = Batch(list(several), receipt)
         return self.spool.write(batch) if batch.records else 0
 
-    def add_orders(self, past: Sequence[Order], file: str) -> int:
+    def add_orders(
+        self, past: Sequence[Order], file: str, undated: bool = False
+    ) -> int:
         with self.read() as db:
             new = orders.without_copies(db, past)
         batches = in_batches(new, 500, lambda order: len(order.lines) + 10)
@@ -57,6 +59,7 @@ class Store(Connections):
                 at=self.clock(),
                 orders=x,
                 file=file,
+                undated=undated,
                 reused=[o.id for o in x if uses[o.id] > 1],
             )
             for x in batches

@@ -72,6 +72,7 @@ def test_a_catalogue_reads_the_same_however_it_was_saved(saved):
         ("1.299,50 €", "1299.5", "EUR"),
         ("CHF 1'299.50", "1299.5", "CHF"),
         ("Rs. 1,23,456", "123456", ""),
+        ("15.00 XCG", "15", "XCG"),
         ("49,- kr", "49", ""),
         ("0,125", "0.125", ""),
         ("1.2E+1", "12", ""),
@@ -114,6 +115,7 @@ def times(*dates, **options):
         "2024-03-25 15:30:00 UTC",
         "2024/3/25 15:30",
         "25.03.2024, 15:30",
+        "25.03.2024 15.30",
         "3/25/24 3:30 PM",
         "25 Mar 2024 15:30",
         "25-Mar-24 15:30",
@@ -128,6 +130,11 @@ def times(*dates, **options):
 )
 def test_dates_are_read_as_people_write_them(date):
     assert times(date) == ["2024-03-25 15:30"]
+
+
+def test_a_column_of_anything_but_dates_is_given_up_on():
+    with pytest.raises(FileError, match="Over 200 dates"):
+        times(*(f"{n:03}-{n}x" for n in range(5000)))
 
 
 def test_day_and_month_are_settled_by_the_whole_column():

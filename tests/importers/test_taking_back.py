@@ -115,6 +115,12 @@ def test_neither_an_undo_nor_a_new_reading_brings_back_an_erased_buyer(shop, wri
     assert (keys()["1"], bool(keys()["2"])) == ("", True)
 
 
+def test_orders_without_dates_are_not_new_a_year_later(shop, write, clock):
+    shop.import_file(write("Receipt,Item\n1,Mug"))
+    clock.now += 365 * 86400
+    assert shop.import_file(write("Receipt,Item\n1,Mug\n2,Tea")).changed == 1
+
+
 def test_receipts_numbered_afresh_stay_apart_within_a_file_and_between(shop, write):
     first = "Receipt,Date,Item\n1,2023-01-02 10:00,Mug\n1,2023-01-03 10:00,Mug"
     second = "Receipt,Date,Item\n1,2024-01-02 10:00,Mug"

@@ -57,6 +57,8 @@ def _save(db: Database, order: Order, said: OrdersSaved, now: float) -> bool:
     new = _row(db, order, said)
     namesakes = [_Row(*row) for row in db.conn.execute(_FIND, (order.id,))]
     old = min(namesakes, key=lambda one: abs(one.at - new.at), default=None)
+    if old and said.undated:
+        new = new._replace(at=old.at)
     if old and order.id in said.reused and old.file == new.file:
         is_another = old.at != new.at
     else:
