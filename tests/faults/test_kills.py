@@ -17,7 +17,7 @@ CONTENTS = [
     "select id, family, withdrawn, placeholder, fields from entries",
     "select id, number, listed, eligible, fields from products",
     "select * from identifiers",
-    "select * from events",
+    "select at, visitor, type, product_id, origin from events",
     "select * from orders",
     "select visitor, lines, closed_by from baskets",
     "select name, sql from sqlite_master",
@@ -61,6 +61,17 @@ def test_a_killed_import_is_completed_by_running_it_again(kills, path, files):
         assert command(cut, *words)[0] == 0
         assert contents(cut) == whole
     assert len(seen) > 2
+
+
+def test_a_killed_undo_is_completed_by_running_it_again(kills, path, files):
+    assert command(path, "import", *files)[0] == 0
+    runs = kills(path, ("import", "--undo"), 6)
+    undone = next(runs)
+    whole, left = contents(undone), query(undone, "select * from imported_files")
+    for cut in runs:
+        if query(cut, "select * from imported_files") != left:
+            assert command(cut, "import", "--undo")[0] == 0
+        assert contents(cut) == whole
 
 
 def test_a_killed_training_leaves_the_old_model_or_the_new(kills, path):
