@@ -58,7 +58,7 @@ def currency_of(text: str) -> str:
 def is_positive(text: str) -> bool | None:
     """Whether a stock count is above zero, which needs no decimal mark settled."""
     sign, digits, _ = _parts(text)
-    return sign > 0 and bool(re.search("[1-9]", digits)) if sign else None
+    return sign > 0 and bool(re.match("[^eE]*[1-9]", digits)) if sign else None
 
 
 class Numbers:

@@ -93,6 +93,11 @@ def test_what_is_no_price_is_reported_and_not_guessed(text):
     assert (reading.products[0].price, reading.warnings.count) == (None, 1)
 
 
+@pytest.mark.parametrize("zero", ["0", "0,00", "0E-02", "€0.00"])
+def test_a_sale_price_of_nothing_is_no_sale(zero):
+    assert read(f"id;price;sale price\na;9;{zero}").products[0].price == 9
+
+
 def test_an_ambiguous_number_is_settled_by_its_column_or_an_option():
     assert read("id;price\na;1.234\nb;2,50").products[0].price == 1234
     assert read("id;price\na;1.234", decimal="point").products[0].price < 2
