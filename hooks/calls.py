@@ -113,11 +113,16 @@ class HookCalls(ABC):
         *,
         basket_id: Id | UUID | None = None,
     ) -> Panel:
-        """Record the address and consent (None: as it was); give last additions."""
+        """Record the address and consent (None: as it was); give last additions.
+
+        Text that is no address, such as an emptied field, clears the basket's.
+        """
 
         def fields(usable: Arguments) -> dict[str, Any]:
             return {
-                "email": usable.read(as_address, email),
+                "email": None
+                if email is None
+                else usable.read(as_address, email) or "",
                 "consent": as_consent(consent),
                 "basket_id": usable.id(basket_id, "A basket id"),
             }
@@ -135,6 +140,7 @@ class HookCalls(ABC):
         basket_id: Id | UUID | None = None,
         currency: str = "",
         cancelled: bool | None = None,
+        renewal: bool = False,
     ) -> bool:
         """Record an order, or as much of it as is usable, and close its basket.
 
@@ -152,6 +158,7 @@ class HookCalls(ABC):
             }
             number = usable.order_id(order_id, known)
             order = Order(number, at=now, cancelled=cancelled, **known)
+            order.from_basket = not renewal
             self.answer(OrdersSaved(at=now, orders=[order], live=True), 0, True)
         except Exception as error:
             self.failed("on_order", error)

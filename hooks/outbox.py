@@ -23,7 +23,9 @@ class RefusedError(ShopPlugError):
 class Outbox:
     """Workers may share a folder: a batch that is sent twice counts once."""
 
-    def __init__(self, folder: Path, send: Callable[[Batch], object]) -> None:
+    def __init__(
+        self, folder: Path, send: Callable[[Batch, float | None], float]
+    ) -> None:
         self._queue, self._send = Queue(folder, like=folder.parent), send
         self._drainer = Drainer(self.flush, self._queue.__bool__, _LONGEST_WAIT)
 
@@ -38,10 +40,11 @@ class Outbox:
 
     def flush(self) -> int:
         """Send the oldest first, until one fails; give how many still wait."""
+        ahead = None
         try:
             for path in self._queue.waiting():
                 try:
-                    self._send(self._queue.read(path))
+                    ahead = self._send(self._queue.read(path), ahead)
                     path.unlink()
                 except FileNotFoundError:
                     continue

@@ -70,10 +70,16 @@ class RemoteHooks(HookCalls):
         """Send what is waiting now; give how many calls still wait."""
         return self._outbox.flush()
 
-    def _send_late(self, batch: Batch) -> None:
-        # The age keeps a late opt-in from undoing an opt-out that overtook it.
-        age = max(0, time.time() - batch.records[0].at)
-        self._post("records", {"batch": batch, "age": age}, _PATIENCE)
+    def _send_late(self, batch: Batch, ahead: float | None) -> float:
+        """Gives how far the server's clock is `ahead`, for the next to keep in step.
+
+        The time keeps a late opt-in from undoing an opt-out that overtook it.
+        """
+        at = batch.records[0].at
+        when = (
+            {"age": max(0, time.time() - at)} if ahead is None else {"at": at + ahead}
+        )
+        return self._post("records", {"batch": batch, **when}, _PATIENCE)["at"] - at
 
     def failed(self, kind: str, error: Exception) -> None:
         log_failure(kind, error)

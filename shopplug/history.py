@@ -91,6 +91,8 @@ class Order:
     cancelled: bool | None = False
     #: When the platform last changed it. An older copy never replaces a newer one.
     updated_at: float | None = None
+    #: False for a renewal, or if it was never paid. It then ends no reminder.
+    from_basket: bool = True
 
     def __post_init__(self) -> None:
         self.id = as_id(self.id, "An order id").removeprefix("#") or "#"

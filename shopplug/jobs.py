@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from shopplug import privacy, reminders
-from shopplug.errors import StoreError
-from shopplug.hooks.guard import report_failure
+from shopplug.errors import SettingError, StoreError
+from shopplug.hooks.guard import log_failure
 from shopplug.records import Noted
 from shopplug.reminders.delivery import Send
-from shopplug.settings import DAY
+from shopplug.settings import DAY, HOUR
 from shopplug.shop import Shop
 from shopplug.store import catalogue, controls, notes
 from shopplug.store.files import is_as_sealed
@@ -84,7 +84,7 @@ class _Tick:
         try:
             said, ok = job(), True
         except Exception as error:
-            report_failure(self.shop, name, error)
+            log_failure(name, error)
             said, ok = str(error) or type(error).__name__, False
         if said is not None:
             self.last[name] = {"at": self.shop.clock(), "ok": ok, "message": said}
@@ -149,9 +149,22 @@ class _Tick:
 
     def remind(self) -> str | None:
         if "SMTP_URL" in reminders.missing_settings(self.shop, send=self.send):
-            return None
+            return self._without_a_mailer()
         report = reminders.remind(self.shop, send=self.send)
         return str(report) if report.sent or report.held_out or report.error else ""
+
+    def _without_a_mailer(self) -> str | None:
+        """The shop may send through a function of its own, which a command lacks."""
+        last = self._note("remind")
+        is_sent = last and not has_passed(2 * HOUR, last.at, self.shop.clock())
+        if is_sent or not self.shop.settings.mail_from:
+            return ""
+        if due := sum(one.due for one in reminders.survey(self.shop)):
+            raise SettingError(
+                f"Reminders that are due: {due:,}, but there is no mailer here. Set "
+                "SHOPPLUG_SMTP_URL, or call `tick(shop, send=your_mailer)` from Python."
+            )
+        return ""
 
     def prune(self) -> str | None:
         every = min(DAY, self.shop.settings.keep_personal_data)

@@ -35,6 +35,7 @@ def of_call(hook: str, call: Json, at: float) -> HookRecord:
             order = Order(
                 call["order_id"], lines, cancelled=call.get("cancelled"), **known
             )
+            order.from_basket = not call.get("renewal")
             return records.OrdersSaved(at=at, orders=[order], live=True)
     known = {name: call[name] for name in call.keys() & _BASKET} | step
     return records.BasketChanged(lines=lines if hook == "basket" else None, **known)

@@ -74,7 +74,8 @@ class Removed(Step, kw_only=True):
 class BasketChanged(Step, kw_only=True):
     """The whole basket or, without `lines`, a step of the checkout.
 
-    None leaves a value as it is. An answer without an address is about the known one.
+    None leaves a value as it is, and an empty `email` clears the address. An answer
+    without an address is about the known one.
     """
 
     basket_id: str | None = None
@@ -154,12 +155,21 @@ class Reminded(Record, kw_only=True):
     basket: int
     step: int
     state: Literal["claimed", "held", "sent", "deferred", "failed"]
+    #: It was deferred by a fault that stopped all mail, so its tries do not count.
+    blameless: bool = False
     #: REMIND_HOLDOUT at the time.
     holdout: float = 0
 
 
 class Restored(Record, kw_only=True):
+    """A reminder's link has put a basket into a browser, which may be another."""
+
     basket: int
+    #: That browser's visitor, if the shop can say.
+    visitor: str | None = None
+    #: Otherwise it is told by these lines, which it was given at `began`.
+    lines: list[Line] = []
+    began: float = 0
 
 
 class Noted(Record, kw_only=True):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from shopplug.errors import SettingError
@@ -97,6 +97,21 @@ def _currency(text: str) -> str:
     return text.upper()
 
 
+def _colour(text: str) -> str:
+    if not re.fullmatch("#?([0-9a-fA-F]{3}){1,2}", text):
+        raise ValueError("write a colour such as #0a7d55")
+    digits = text.lstrip("#").lower()
+    return "#" + (digits if digits[3:] else "".join(2 * one for one in digits))
+
+
+def _tags(text: str) -> str:
+    if text.lower() == "off":
+        return ""
+    if not (tags := parse_qsl(text.lstrip("?"))):
+        raise ValueError("write tags such as utm_source=reminder, or off")
+    return urlencode(tags)
+
+
 def _timezone(text: str) -> str:
     try:
         return ZoneInfo(text).key
@@ -163,8 +178,13 @@ class Settings:
     mail_from: str = _setting("")
     postal_address: str = _setting("")
     mail_webhook_url: str = _setting("", _url)
+    logo_url: str = _setting("", _url)
+    accent: str = _setting("#1f2328", _colour)
+    utm: str = _setting(
+        "utm_source=shopplug&utm_medium=email&utm_campaign=reminder", _tags
+    )
     remind_after: tuple[float, ...] = _setting((HOUR, DAY), _durations)
-    remind_max_age: float = _setting(3 * DAY, duration)
+    remind_max_age: float | None = _setting(None, duration)
     remind_cooldown: float = _setting(7 * DAY, duration)
     remind_limit: int = _setting(500, _number(1, 1_000_000, int))
     remind_holdout: float = _setting(0.0, _number(0, 0.5))

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import get_language
 from oscar.core.loading import get_model
 
 from shopplug.history import Line
 from shopplug.hooks.oscar.source import line_of
+from shopplug.phrases import phrases
 
 
 def lines_of(basket: Any) -> list[Line]:
@@ -55,6 +58,11 @@ def restore(request: HttpRequest, lines: Sequence[Line]) -> str:
                 {"option": one, "value": line.options[one.code]} for one in known
             ]
             basket.add_product(product, min(limits), options)
+    held = {_choice(line): line.quantity for line in lines_of(basket)}
+    whole = all(held.get(_choice(line), 0) >= line.quantity for line in lines)
+    said = "restored" if whole else "partly_restored" if held else "nothing"
+    words = phrases(get_language() or "en", {})
+    messages.info(request, words[f"page.{said}"], fail_silently=True)
     return reverse("basket:summary")
 
 

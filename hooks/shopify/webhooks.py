@@ -93,7 +93,7 @@ def _checkout(payload: Payload, now: float) -> Said:
         basket_id=as_id(_token(payload, "token")),
         # The order may come later, or not at all. Until then nothing is left to mail.
         lines=[] if done else shopify_json.lines(payload),
-        email=email,
+        email=email or "",
         consent=consent if email else None,
         locale=text(payload, "customer_locale"),
         currency=currency,

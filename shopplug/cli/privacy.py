@@ -63,3 +63,13 @@ def resubscribe(db: Path, email: str) -> None:
     if not privacy.resubscribe(open_shop(db), email):
         raise click.ClickException("That address is not on the suppression list.")
     click.echo("That address gets reminders once it has consented again at checkout.")
+
+
+@command.command("free-rejected")
+@db_option
+def free_rejected(db: Path) -> None:
+    """Take off the suppression list every address that a mail server rejected."""
+    from shopplug import privacy
+
+    count = privacy.free_rejected(open_shop(db))
+    click.echo(f"Addresses freed: {count:,}. Each must consent again at checkout.")

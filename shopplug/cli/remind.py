@@ -24,14 +24,26 @@ _LISTED = 1_000
     type=click.Path(file_okay=False, path_type=Path),
     help="Do a dry run, with its emails in this folder.",
 )
+@click.option(
+    "--test", metavar="ADDRESS", help="Send a sample to this address, and no other."
+)
 @click.pass_obj
 def command(
-    host: dict[str, Any] | None, db: Path, dry_run: bool, previews: Path | None
+    host: dict[str, Any] | None,
+    db: Path,
+    dry_run: bool,
+    previews: Path | None,
+    test: str | None,
 ) -> None:
     """Email shoppers who left a basket and agreed to be reminded."""
-    from shopplug.reminders import missing_settings, remind
+    from shopplug.reminders import missing_settings, remind, send_test
 
     shop, send = open_shop(db), (host or {}).get("send")
+    if test is not None:
+        if dry_run or previews:
+            raise click.UsageError("--test sends an email, so it cannot be a dry run.")
+        click.echo(send_test(shop, test, send=send))
+        return
     report = remind(
         shop, send=send, dry_run=dry_run or previews is not None, previews=previews
     )

@@ -60,7 +60,8 @@ class Basket:
 
     def restore(self, lines: Iterable[Line]) -> None:
         for line in lines:
-            self.set(line.variant or line.product_id, line.quantity)
+            some_id = line.variant or line.product_id
+            self.set(some_id, max(line.quantity, self.quantity(some_id)))
 
     @property
     def lines(self) -> list[Line]:

@@ -31,7 +31,7 @@ from shopplug.demo.inbox import Inbox
 from shopplug.evaluation.report import is_simulated
 from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
-from shopplug.reminders import remind, survey
+from shopplug.reminders import remind, restored_address, survey
 from shopplug.values import as_address
 from shopplug.widget import display
 from shopplug.widget.cards import CardMaker, variant_label
@@ -167,6 +167,7 @@ def basket() -> str:
 
 @pages.get("/checkout")
 def checkout() -> Answer:
+    session["email"] = session.get("email") or restored_address(hooks.shop, visitor())
     return page("checkout") if Basket(hooks.shop).rows else redirect(url_for(".basket"))
 
 
@@ -175,7 +176,7 @@ def finish() -> Answer:
     """The page also posts here as the shopper types, before any button is pressed."""
     held, email = Basket(hooks.shop), as_address(request.form.get("email"))
     session["email"], session["consent"] = email, "consent" in request.form
-    hooks.on_checkout(visitor(), email, session["consent"])
+    hooks.on_checkout(visitor(), email or "", session["consent"])
     action = request.form.get("action")
     if action is None:
         return "", 204
@@ -212,7 +213,7 @@ def restore(_: Request, lines: Sequence[Line]) -> str:
     held = Basket(hooks.shop)
     held.restore(lines)
     hooks.on_basket(visitor(), held.lines)
-    flash("Your basket is as you left it.")
+    flash("The saved products that are in stock are back in your basket.")
     return url_for("pages.basket")
 
 

@@ -29,10 +29,11 @@ def send(email: Email) -> None:
             mail.mailers.default if hasattr(mail, "mailers") else mail.get_connection()
         )
         mailer.open()
+        message.message()
     except Exception as error:
         # Nothing has been handed over yet, so the reminder can safely wait.
         raise CannotSendError(
-            f"Django cannot reach its mail server: {error}"
+            f"Django cannot reach its mail server, or send: {error}"
         ) from error
     try:
         if not mailer.send_messages([message]):

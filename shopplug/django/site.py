@@ -104,6 +104,14 @@ def has_oscar() -> bool:
     return hasattr(settings, "OSCAR_BASKET_COOKIE_OPEN") and "catalogue" in labels
 
 
+def mailer() -> Callable[..., None] | None:
+    """Django's own mail, unless shopplug has been given another way."""
+    from shopplug.django.mail import send
+
+    given = get_shop().settings
+    return None if given.smtp_url or given.mail_webhook_url else send
+
+
 @cache
 def get_app() -> Flask:
     """The same application as under Flask, which urls.py mounts."""
@@ -117,6 +125,7 @@ def get_app() -> Flask:
         restore=_given_djangos_request(restore),
         is_admin=_given_djangos_request(is_admin),
         visitor=_given_djangos_request(visitor_of),
+        send=mailer(),
     )
     app = Flask(__name__, static_folder=None)
     app.config["PROPAGATE_EXCEPTIONS"] = True

@@ -22,6 +22,7 @@ from shopplug.django.site import get_hooks, get_shop, shopper_locale, visitor_of
 from shopplug.django.templatetags.shopplug import render
 from shopplug.hooks.oscar import baskets, changes, consent
 from shopplug.phrases import phrases
+from shopplug.reminders import restored_address
 
 #: Guests give their address at the first of these. Customers start at the second.
 _ASKING = ("checkout:index", "checkout:shipping-address", "checkout:preview")
@@ -70,6 +71,9 @@ def furnish(request: HttpRequest, response: SimpleTemplateResponse) -> None:
         if not getattr(settings, "SHOPPLUG_CONSENT_BOX", True):
             return
         more = {"shopplug_box": _box(request)}
+        if name == _ASKING[0] and (form := context.get("form")):
+            offered = restored_address(get_shop(), visitor_of(request))
+            form.initial["username"] = form.initial.get("username") or offered
     else:
         return
     page = response.resolve_template(response.template_name)

@@ -145,8 +145,8 @@ def failures(shop: Shop) -> Iterator[Finding]:
             f"{kind} failed {f'{times:,} times' if times > 1 else 'once'} this week, "
             f"last {ago(now - last_at)}: {message}"
         )
-        fix = "What it was given was dropped. The server's log has the details."
-        serious = now - last_at < DAY and "order" in kind
+        fix = "The server's log has the details."
+        serious = now - last_at < DAY and kind in ("on_order", "oscar order")
         yield Finding("failures", "fault" if serious else "warning", said, fix)
     if not found:
         yield Finding(

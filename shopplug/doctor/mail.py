@@ -96,3 +96,14 @@ def data_requests(shop: Shop) -> Iterator[Finding]:
         said = f"Shoppers who have asked for a copy of their data: {waiting:,}."
         fix = f"Send each their file from {folder}, then delete it."
         yield Finding("privacy", "warning", said, fix)
+
+
+def troubles(shop: Shop) -> list[Finding]:
+    """What went wrong when reminders were last due."""
+    with shop.store.read() as db:
+        run, tick = notes.get(db, "remind"), notes.get(db, "tick")
+    job = tick.value.get("remind") if tick else None
+    if job and not job["ok"] and not (run and run.at > job["at"]):
+        return [Finding("mail", "fault", job["message"])]
+    lately = run and shop.clock() - run.at < 2 * DAY and run.value.get("error")
+    return [Finding("mail", "warning", lately)] if lately else []

@@ -154,6 +154,9 @@ def order(payload: Payload) -> Order:
         email=text(payload, "email") or text(payload, "contact_email") or None,
         basket_id=text(payload, "cart_token").partition("?")[0],
         cancelled=_is_cancelled(payload),
+        from_basket=not text(payload, "source_name").startswith(
+            "subscription_contract"
+        ),
         updated_at=iso_time(payload.get("updated_at")),
     )
 

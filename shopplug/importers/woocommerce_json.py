@@ -161,6 +161,10 @@ def order(payload: Payload) -> Order:
         raise InputError("This is not a WooCommerce order: it has no date_created_gmt.")
     meta = {one["key"]: one.get("value") for one in payload.get("meta_data") or ()}
     items = [item for item in payload.get("line_items") or () if line_id(item)]
+    # WooCommerce itself cancels an unpaid order when its stock is no longer held.
+    abandoned = text(payload, "status") in ("cancelled", "trash") and not payload.get(
+        "date_paid"
+    )
     return Order(
         payload.get("number") or payload["id"],
         as_lines(map(_line, items)),
@@ -171,6 +175,7 @@ def order(payload: Payload) -> Order:
         email=text(payload.get("billing") or {}, "email") or None,
         basket_id=meta.get("_shopplug_basket"),
         cancelled=text(payload, "status") in ("cancelled", "refunded", "trash"),
+        from_basket=not (abandoned or text(payload, "created_via") == "subscription"),
         updated_at=iso_time(payload.get("date_modified_gmt")),
     )
 

@@ -2,11 +2,12 @@
 
 from shopplug.privacy.erasure import erase_personal_data, prune
 from shopplug.privacy.export import export_personal_data, save_export
-from shopplug.privacy.suppression import resubscribe, unsubscribe
+from shopplug.privacy.suppression import free_rejected, resubscribe, unsubscribe
 
 __all__ = [
     "erase_personal_data",
     "export_personal_data",
+    "free_rejected",
     "prune",
     "resubscribe",
     "save_export",

@@ -3,6 +3,7 @@
 from shopplug.privacy.export import key_of
 from shopplug.records import Suppressed
 from shopplug.shop import Shop
+from shopplug.store import addresses
 
 
 def unsubscribe(shop: Shop, email: str) -> None:
@@ -15,3 +16,11 @@ def resubscribe(shop: Shop, email: str) -> bool:
     """Let an address consent again. False if it was not on the suppression list."""
     freed = Suppressed(at=shop.clock(), key=key_of(shop, email), why=None)
     return bool(shop.record(freed, wait=True))
+
+
+def free_rejected(shop: Shop) -> int:
+    """Let every address that a mail server rejected consent again; give how many."""
+    with shop.store.read() as db:
+        keys = addresses.rejected(db)
+    freed = (Suppressed(at=shop.clock(), key=key, why=None) for key in keys)
+    return shop.record(freed, wait=True)

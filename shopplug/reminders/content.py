@@ -1,20 +1,25 @@
 """What a reminder offers, from the stock and prices of this moment."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
+
+from babel.numbers import get_currency_precision
 
 from shopplug.history import Line
 from shopplug.product import Product
 from shopplug.recommendation import Recommendation
 from shopplug.shop import Shop
-from shopplug.store import baskets
+from shopplug.store import addresses, baskets, orders
 from shopplug.store.baskets import Basket
+from shopplug.values import Id, as_optional_id
 from shopplug.widget.display import known_locale
 
 #: An email lists this many lines and counts the rest.
 SHOWN_LINES = 12
 COMPLEMENTS = 4
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,18 @@ class Item:
     @property
     def amount(self) -> Decimal | None:
         return None if self.price is None else self.price * self.line.quantity
+
+    @property
+    def options(self) -> str:
+        """What the shopper chose or typed, where the name does not say it already."""
+        said, found = set(_WORD.findall(self.name.casefold())), dict[str, object]()
+        for name, value in {**self.chosen.options, **self.line.options}.items():
+            plain = isinstance(value, str | int | float) and not name.startswith("_")
+            if plain and not said.issuperset(_WORD.findall(str(value).casefold())):
+                # WooCommerce calls a size `attribute_pa_size`.
+                label = name.removeprefix("attribute_").removeprefix("pa_")
+                found.setdefault(label.replace("_", " ").capitalize(), value)
+        return ", ".join(f"{label}: {value}" for label, value in found.items())
 
     @property
     def name(self) -> str:
@@ -77,12 +94,22 @@ def reminder_for(shop: Shop, visitor: str | None) -> Reminder | None:
     """For a visitor's open basket, or None if it has nothing to buy. Sends nothing."""
     with shop.store.read() as db:
         basket = baskets.current(db, visitor)
-    return reminder_of(shop, basket) if basket else None
+        if not basket or orders.is_echo(db, basket, shop.clock()):
+            return None
+    return reminder_of(shop, basket)
+
+
+def restored_address(shop: Shop, visitor: Id | None) -> str | None:
+    """The address to offer at checkout, if the visitor's basket was restored."""
+    with shop.store.read() as db:
+        basket = baskets.current(db, as_optional_id(visitor, "A visitor"))
+        key = basket.address_key if basket and basket.restored_at else None
+        return addresses.recipient(db, key).email
 
 
 def reminder_of(shop: Shop, basket: Basket) -> Reminder | None:
     plain = contents(shop, basket)
-    if not plain.lines:
+    if not is_worth_it(plain.items):
         return None
     items, taken = list(plain.items), [item.product.id for item in plain.items]
     for at, item in enumerate(items[:SHOWN_LINES]):
@@ -110,7 +137,12 @@ def contents(shop: Shop, basket: Basket) -> Reminder:
 
 
 def can_be_bought(shop: Shop, basket: Basket) -> bool:
-    return any(item.available for item in _items(shop, basket))
+    return is_worth_it(_items(shop, basket))
+
+
+def is_worth_it(items: Iterable[Item]) -> bool:
+    """A free sample is no reason to write."""
+    return any(item.available and item.price != 0 for item in items)
 
 
 def price_in(currency: str | None, product: Product, default: str) -> Decimal | None:
@@ -126,7 +158,17 @@ def _items(shop: Shop, basket: Basket) -> Iterator[Item]:
         ids = [one for one in (line.variant, line.product_id) if one]
         if product := next(filter(None, map(shop.product, ids)), None):
             variant = next(filter(None, map(product.variant, ids)), None)
-            price = price_in(basket.currency, variant or product, default)
-            if price is None and basket.signed:
-                price = line.price
+            chosen, price = variant or product, line.price if basket.signed else None
+            listed = price_in(basket.currency, chosen, default)
+            was = Decimal(basket.listed.get(ids[0]) or 0)
+            if price is None:
+                price = listed
+            elif was and chosen.price not in (None, was) and price != listed:
+                # The shop's price has its tax and currency, and moves as ours has.
+                exact = Decimal(1).scaleb(
+                    -get_currency_precision(basket.currency or default)
+                )
+                price = (price * (chosen.price or 0) / was).quantize(
+                    exact, ROUND_HALF_UP
+                )
             yield Item(line, product, variant, price)

@@ -28,8 +28,12 @@ class CannotSendError(TryLaterError):
     """No email can go, through no fault of the recipient. The run stops."""
 
 
+class MailboxFullError(TryLaterError):
+    """The fault is this recipient's alone, and may pass."""
+
+
 class RefusedError(DeliveryError):
-    """This email was refused for good."""
+    """This email can never go."""
 
     state = "failed"
 
@@ -73,7 +77,8 @@ def explain(error: Exception) -> DeliveryError:
             return TryLaterError(f"The mail server is not ready: {reply}")
         if not isinstance(error, smtplib.SMTPDataError):
             return CannotSendError(f"The mail server refused the sender: {reply}")
-        return RefusedError(f"The mail server refused the email: {reply}")
+        # This is how many services report an unverified sender or a spent quota.
+        return TryLaterError(f"The mail server refused the email: {reply}")
     if isinstance(
         error, ConnectionRefusedError | socket.gaierror | ssl.SSLCertVerificationError
     ):
@@ -82,27 +87,28 @@ def explain(error: Exception) -> DeliveryError:
 
 
 def _recipient_refused(code: int, reply: str) -> DeliveryError:
-    """Servers also refuse a recipient when the fault is the sender's."""
+    """Servers also refuse a recipient when the fault is the sender's.
+
+    So an address is given up only where the reply says that it does not exist.
+    """
     if code < 500:
         return TryLaterError(f"The mail server asks to try later: {reply}")
-    status = re.match(r"\d+ #?(5\.\d+\.\d+)", reply)
+    status = (re.findall(r"^\d+ #?(5\.\d+\.\d+)", reply) or [""])[0]
     words = re.sub(r"\S+@\S+", "", reply).lower()
-    ours = re.search(
-        "relay(?! recipient)|authenti|sender|spam|block|polic|limit|quota", words
-    )
-    if status and status[1] in _NO_SUCH_MAILBOX and "sender" not in words:
+    unknown = status in _NO_SUCH_MAILBOX or _UNKNOWN.search(words)
+    if unknown and not (status.startswith("5.7.") or re.search("sender|auth", words)):
         return BadRecipientError(f"The address was rejected: {reply}")
-    if code in (550, 551, 553) and not ours and (not status or status[1] == "5.0.0"):
-        return BadRecipientError(f"The address was rejected: {reply}")
-    if code == 552 or (status and status[1].startswith("5.2.")):
-        return RefusedError(f"The mailbox takes no more mail: {reply}")
-    return TryLaterError(
-        f"The mail server will not take mail from this sender: {reply}"
-    )
+    if status.startswith("5.2."):
+        return MailboxFullError(f"The mailbox takes no mail now: {reply}")
+    return TryLaterError(f"The mail server refused the recipient: {reply}")
 
 
-#: RFC 3463 and 7505: bad mailbox, domain or syntax; moved; disabled; takes no mail.
-_NO_SUCH_MAILBOX = {"5.1.0", "5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10", "5.2.1"}
+#: RFC 3463 and 7505: bad mailbox, domain or syntax; moved; takes no mail.
+_NO_SUCH_MAILBOX = {"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"}
+_UNKNOWN = re.compile(
+    "(no such|unknown) (user|mailbox|recipient)"
+    "|(user|mailbox|recipient|account) (unknown|not found|does ?n.t exist)"
+)
 
 
 def _reply(code: int, text: bytes | str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from email.utils import parseaddr
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -36,6 +37,8 @@ class Row(NamedTuple):
     amount: str
     available: bool
     substitute: Card | None
+    #: Such as "Engraving: Zoë".
+    options: str
 
 
 @lru_cache(maxsize=8)
@@ -65,16 +68,38 @@ def frame(settings: Settings, locale: str) -> dict[str, Any]:
     words = phrases(locale, settings.phrases)
     return {
         "language": language if language in LANGUAGES else "en",
-        "words": {key: text.replace("{shop}", name) for key, text in words.items()},
+        "words": {
+            key: text.replace("{shop}", name or words["email.this_shop"])
+            for key, text in words.items()
+        },
         "shop_name": name,
         "shop_url": settings.shop_url,
+        "logo_url": settings.logo_url,
+        "accent": settings.accent,
+        "on_accent": _ink_on(settings.accent),
     }
 
 
 def shop_name(settings: Settings) -> str:
     sender = settings.mail_from.rpartition("<")[0].strip('" ')
-    host = urlsplit(settings.shop_url or settings.public_url).hostname or ""
+    host = urlsplit(settings.shop_url or settings.public_url).hostname
+    host = host or parseaddr(settings.mail_from)[1].partition("@")[2]
     return settings.shop_name or sender or host.removeprefix("www.")
+
+
+def tagged(url: str, settings: Settings) -> str:
+    """With UTM tags, by which the shop's analytics knows who came from a reminder."""
+    if not (url and settings.utm) or "utm_" in url:
+        return url
+    parts = urlsplit(url)
+    return parts._replace(query=f"{parts.query}&{settings.utm}".lstrip("&")).geturl()
+
+
+def _ink_on(colour: str) -> str:
+    """Black or white, whichever has more contrast by WCAG's measure."""
+    red, green, blue = ((part / 255) ** 2.2 for part in bytes.fromhex(colour[1:]))
+    is_light = 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179
+    return "#000000" if is_light else "#ffffff"
 
 
 def basket_values(
@@ -89,7 +114,8 @@ def basket_values(
 
     def card(product: Product, source: str = "", because: str = "", **own: Any) -> Card:
         made = maker.card(product, source, _short(because))._replace(**own)
-        url, image = _absolute(settings, made.url), _absolute(settings, made.image)
+        url = tagged(_absolute(settings, made.url), settings)
+        image = _absolute(settings, made.image)
         return made._replace(name=_short(made.name), url=url, image=image)
 
     values = frame(settings, reminder.locale)
@@ -101,6 +127,7 @@ def basket_values(
             amount(item.amount),
             item.available,
             card(item.substitute) if item.substitute else None,
+            _short(item.options),
         )
         for item in items[:shown]
     ]

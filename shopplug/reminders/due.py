@@ -26,6 +26,7 @@ REASONS = {
     "not_yet": "not due yet",
     "retry_later": "waiting to be tried again",
     "ordered": "ordered",
+    "just_ordered": "the same products were ordered just before",
     "newer_basket": "the address has a newer basket",
     "cooling_down": "lately reminded of another basket",
     "sold_out": "nothing in it can be bought",
@@ -33,7 +34,6 @@ REASONS = {
     "held_out": "in the holdout",
     "limit": "past the limit for one run",
 }
-_DEFAULT_MAX_AGE = Settings().remind_max_age
 #: A survey looks this far past the maximum age, to say what has just been missed.
 _HINDSIGHT = 30 * DAY
 
@@ -58,14 +58,15 @@ class Decision(NamedTuple):
 
     @property
     def why(self) -> str:
+        if self.reason == "not_yet" and self.previous:
+            return "reminded, and the next is not due yet"
         return REASONS.get(self.reason, "due")
 
 
 def max_age(settings: Settings) -> float:
-    """Left at its default, the maximum age makes room for a late last step."""
-    if settings.remind_max_age == _DEFAULT_MAX_AGE:
-        return max(_DEFAULT_MAX_AGE, settings.remind_after[-1] + DAY)
-    return settings.remind_max_age
+    """Unless it is set, it makes room for a late last step."""
+    usual = max(3 * DAY, settings.remind_after[-1] + DAY)
+    return usual if settings.remind_max_age is None else settings.remind_max_age
 
 
 def survey(shop: Shop) -> Iterator[Decision]:
@@ -81,12 +82,12 @@ def survey(shop: Shop) -> Iterator[Decision]:
 
 
 def judge(shop: Shop, db: Database, number: int) -> Decision | None:
-    """The decision on one basket as things stand, or None if it has been erased."""
-    if (basket := baskets.get(db, number)) is None:
+    """The decision on one basket as things stand, or None if it is no more."""
+    if (basket := baskets.get(db, number)) is None or basket.id != number:
         return None
     email, consent, suppressed = addresses.recipient(db, basket.address_key)
-    if not (email and consent):
-        unknown = basket.address_key is None or consent
+    if basket.declined or not (email and consent):
+        unknown = basket.address_key is None or (consent and not basket.declined)
         reason = suppressed or ("no_address" if unknown else "no_consent")
         return Decision(basket, email, reason)
     settings, now = shop.settings, shop.clock()
@@ -120,7 +121,7 @@ def _too_soon_or_late(
     if past and now - past[-1].at < (steps[step - 1] - steps[past[-1].step - 1]) / 2:
         return "not_yet"
     if attempts and (last := attempts[-1]).state == "deferred":
-        pause = min(300 * (2 ** min(last.tries - 1, 8) - 1), 4 * HOUR)
+        pause = min(300 * (2 ** min(last.tries - 1, 8) - 1), HOUR)
         return "retry_later" if now < last.at + pause else ""
     return ""
 
@@ -131,8 +132,10 @@ def _obstacle(
     if basket.closed_at is not None:
         return "ordered" if basket.closed_by else "newer_basket"
     who = (basket.visitor, basket.basket_id, basket.address_key)
-    if orders.covers(db, basket.started_at, now, *who, basket.lines):
+    if orders.is_late(db, basket.started_at, now, *who):
         return "ordered"
+    if orders.is_echo(db, basket, now):
+        return "just_ordered"
     if reminders.has_newer(db, basket):
         return "newer_basket"
     if reminders.reminded_of_another(db, basket, now - settings.remind_cooldown):

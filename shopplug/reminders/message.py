@@ -100,9 +100,10 @@ def compose(shop: Shop, links: Links, decision: Decision) -> Email | None:
     )
     words = frame(settings, reminder.locale)["words"]
     wording = "again" if decision.previous else "first"
+    subject = "subject" if shop_name(settings) else "heading"
     values: dict[str, Any] = {
         "step": decision.step,
-        "subject": " ".join(words[f"email.subject_{wording}"].split()),
+        "subject": " ".join(words[f"email.{subject}_{wording}"].split()),
         "heading": words[f"email.heading_{wording}"],
         "discount_code": settings.discount_code if offered else "",
         "restore_url": links.restore(basket.id),

@@ -2,8 +2,11 @@
 
 import logging
 import re
+import signal
+import threading
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -17,7 +20,9 @@ from shopplug.reminders.delivery import (
     CannotSendError,
     Carrier,
     DeliveryError,
+    MailboxFullError,
     Send,
+    TryLaterError,
 )
 from shopplug.reminders.due import REASONS, Decision, judge, max_age, survey
 from shopplug.reminders.links import Links
@@ -39,7 +44,7 @@ class RemindReport:
     held_out: int = 0
     #: Not sent this time; a later run tries again.
     deferred: int = 0
-    #: Refused, or cut off in the sending. Never tried again.
+    #: Cut off in the sending, or to an address that cannot be mailed.
     failed: int = 0
     #: By key of REASONS.
     skipped: Counter[str] = field(default_factory=Counter)
@@ -91,7 +96,7 @@ def remind(
         return _rehearse(shop, Path(previews or previews_folder(shop)))
     report = RemindReport()
     try:
-        with closing(_carrier(shop, send)) as carrier:
+        with closing(carrier_for(shop, send)) as carrier:
             _Run(shop, carrier, report).go()
     except ShopPlugError as error:
         report.error = str(error)
@@ -102,7 +107,7 @@ def remind(
     return report
 
 
-def _carrier(shop: Shop, send: Send | None) -> Carrier:
+def carrier_for(shop: Shop, send: Send | None) -> Carrier:
     settings = shop.settings
     if missing := missing_settings(shop, send=send):
         names = ", ".join(f"SHOPPLUG_{name}" for name in missing)
@@ -148,13 +153,14 @@ class _Run:
         self.carrier, self.report = carrier, report
         self.links = Links(shop)
         self.room = shop.settings.remind_limit
-        self.failures = 0
+        #: The failures since the last email that went.
+        self.failures: list[tuple[Decision, DeliveryError]] = []
 
     def go(self) -> None:
         self._catch_up()
         since = self.shop.clock() - max_age(self.shop.settings)
         with self.store.read() as db:
-            numbers = list(reminders.left_since(db, since, addressed=True))
+            numbers = reminders.waiting(db, since)
         for number in numbers:
             with self.store.read() as db:
                 decision = judge(self.shop, db, number)
@@ -175,9 +181,10 @@ class _Run:
             return reason
         if (email := compose(self.shop, self.links, decision)) is None:
             return "sold_out"
-        if not (reason := self._claim(decision)):
-            self.room -= 1
-            self._deliver(decision, email)
+        with _uninterrupted():
+            if not (reason := self._claim(decision)):
+                self.room -= 1
+                self._deliver(decision, email)
         return reason
 
     def _catch_up(self) -> None:
@@ -197,30 +204,32 @@ class _Run:
             fresh = judge(self.shop, db, number)
             if fresh != decision:
                 return (fresh.reason if fresh else "no_address") or "not_yet"
-            self._note(decision, "claimed" if decision.due else "held", wait=True)
+            self._note(decision, "claimed" if decision.due else "held")
         return ""
 
     def _deliver(self, decision: Decision, email: Email) -> None:
         try:
             self.carrier.send(email)
         except DeliveryError as error:
-            self._note(decision, error.state)
+            if error.state != "claimed":
+                self._note(decision, error.state)
             self._note_failure(decision, error)
         else:
             self.report.sent += 1
-            self.failures = 0
+            self.failures.clear()
             self._note(decision, "sent")
 
-    def _note(self, decision: Decision, state: Any, wait: bool = False) -> None:
-        step: Any = {
-            "basket": decision.basket.id,
-            "step": decision.step,
-            "state": state,
-        }
-        holdout = self.shop.settings.remind_holdout
-        self.shop.record(
-            Reminded(at=self.shop.clock(), holdout=holdout, **step), wait=wait
+    def _note(self, decision: Decision, state: Any, blameless: bool = False) -> None:
+        said = Reminded(
+            at=self.shop.clock(),
+            basket=decision.basket.id,
+            step=decision.step,
+            state=state,
+            blameless=blameless,
+            holdout=self.shop.settings.remind_holdout,
         )
+        # A claim must be on disk before its email goes.
+        self.shop.record(said, wait=state in ("claimed", "held"))
 
     def _note_failure(self, decision: Decision, error: DeliveryError) -> None:
         # Servers repeat the address in their reply, and this goes to logs and notes.
@@ -235,8 +244,34 @@ class _Run:
             key, now = decision.basket.address_key or "", self.shop.clock()
             self.shop.record(Suppressed(at=now, key=key, why="rejected"))
             return
-        self.failures += 1
-        if isinstance(error, CannotSendError) or self.failures >= MAX_FAILURES:
+        if not isinstance(error, MailboxFullError):
+            self.failures.append((decision, error))
+        if isinstance(error, CannotSendError) or len(self.failures) >= MAX_FAILURES:
+            for failed, cause in self.failures:
+                if isinstance(cause, TryLaterError):
+                    self._note(failed, "deferred", blameless=True)
             raise CannotSendError(
                 f"Stopped after sending {self.report.sent}. {message}"
             )
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A request to stop waits for the email in flight, which could not go again."""
+    names, asked = (signal.SIGTERM, signal.SIGINT), list[int]()
+    is_main = threading.current_thread() is threading.main_thread()
+    # None stands for a server's own handler, which Python could not put back.
+    usual = {
+        n: signal.getsignal(n)
+        for n in names
+        if is_main and signal.getsignal(n) is not None
+    }
+    for name in usual:
+        signal.signal(name, lambda number, frame: asked.append(number))
+    try:
+        yield
+    finally:
+        for name, handler in usual.items():
+            signal.signal(name, handler)
+        for number in asked[:1]:
+            signal.raise_signal(number)

@@ -10,6 +10,7 @@ from shopplug.reminders.delivery import (
     BadRecipientError,
     CannotSendError,
     Carrier,
+    DeliveryError,
     RefusedError,
     TryLaterError,
     explain,
@@ -92,14 +93,27 @@ class Smtp(Carrier):
         self.open()
         assert self._server is not None
         try:
-            self._address(self._server, email.to)
-            code, text = self._server.data(email.as_bytes())
+            code, text = self._server.data(self._prepare(self._server, email))
             if code != 250:
                 raise smtplib.SMTPDataError(code, text)
         except Exception:
             # A new connection is the one sure way back to a known state.
             self.close()
             raise
+
+    def _prepare(self, server: smtplib.SMTP, email: Email) -> bytes:
+        """Whatever goes wrong here, nothing has been handed over."""
+        try:
+            self._address(server, email.to)
+            return email.as_bytes()
+        except (
+            DeliveryError,
+            smtplib.SMTPResponseException,
+            smtplib.SMTPRecipientsRefused,
+        ):
+            raise
+        except Exception as error:
+            raise TryLaterError(f"The email could not be begun: {error}") from error
 
     def _address(self, server: smtplib.SMTP, to: str) -> None:
         try:
@@ -108,12 +122,9 @@ class Smtp(Carrier):
             raise BadRecipientError("The address has no valid domain.") from None
         if not (to.isascii() or server.has_extn("smtputf8")):
             raise RefusedError("The mail server takes only ASCII addresses.")
-        try:
-            code, text = server.mail(self._sender, [] if to.isascii() else ["SMTPUTF8"])
-            if code != 250:
-                raise smtplib.SMTPSenderRefused(code, text, self._sender)
-            code, text = server.rcpt(to)
-        except smtplib.SMTPServerDisconnected as error:
-            raise TryLaterError(f"The mail server hung up: {error}") from error
+        code, text = server.mail(self._sender, [] if to.isascii() else ["SMTPUTF8"])
+        if code != 250:
+            raise smtplib.SMTPSenderRefused(code, text, self._sender)
+        code, text = server.rcpt(to)
         if code not in (250, 251):
             raise smtplib.SMTPRecipientsRefused({to: (code, text)})

@@ -12,7 +12,6 @@ from shopplug.reminders.delivery import (
     CannotSendError,
     Carrier,
     DeliveryError,
-    RefusedError,
     TryLaterError,
 )
 from shopplug.reminders.message import Email
@@ -72,6 +71,7 @@ class Webhook(Carrier):
                 "name": item.name,
                 "price": item.price,
                 "price_text": money(item.price, reminder.currency, reminder.locale),
+                "options": item.options,
                 "quantity": item.line.quantity,
                 "available": item.available,
                 "substitute": item.substitute and described(item.substitute),
@@ -93,9 +93,8 @@ class Webhook(Carrier):
 def _failure(status: int) -> type[DeliveryError]:
     if status == 410:
         return BadRecipientError
-    if status in (400, 413, 422):
-        return RefusedError
     if status == 504:
         # A gateway gave up waiting, and the service may have gone on to send.
         return DeliveryError
-    return TryLaterError if status >= 500 or status in (408, 429) else CannotSendError
+    passing = status >= 500 or status in (400, 408, 413, 422, 429)
+    return TryLaterError if passing else CannotSendError

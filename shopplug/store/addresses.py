@@ -24,7 +24,7 @@ def key_of(db: Database, visitor: str | None) -> str | None:
     """The key of the address that a visitor last gave."""
     sql = "select address_key from visitors where visitor = ?"
     row = db.conn.execute(sql, (visitor,)).fetchone()
-    return row[0] if row else None
+    return (row and row[0]) or None
 
 
 def recipient(db: Database, key: str | None) -> Recipient:
@@ -32,3 +32,8 @@ def recipient(db: Database, key: str | None) -> Recipient:
     sql = """select email, consent and decided_at > coalesce(copied_at, 0), suppressed
         from addresses, shop where key = ?"""
     return Recipient(*db.conn.execute(sql, (key,)).fetchone() or ())
+
+
+def rejected(db: Database) -> list[str]:
+    sql = "select key from addresses where suppressed = 'rejected'"
+    return [key for (key,) in db.conn.execute(sql)]

@@ -8,27 +8,38 @@ from sqlite_utils import Database
 
 from shopplug.history import Line
 from shopplug.records import Added, BasketChanged, Removed
+from shopplug.settings import DAY
 from shopplug.store.queue import Queue
+
+#: A shopper who comes back after this many seconds starts a new basket.
+LAPSE = 7 * DAY
 
 
 class Basket(NamedTuple):
     id: int
-    visitor: str | None
-    basket_id: str | None
-    address_key: str | None
-    signed: bool
-    locale: str | None
-    currency: str | None
-    recovery_url: str | None
-    started_at: float
-    updated_at: float
-    snapshot_at: float
-    added_at: float
-    removed_at: float
-    closed_at: float | None
-    closed_by: str | None
-    reminded_at: float | None
     lines: list[Line]
+    listed: dict[str, str] = {}  # noqa: RUF012
+    visitor: str | None = None
+    basket_id: str | None = None
+    address_key: str | None = None
+    signed: bool = False
+    declined: bool = False
+    locale: str | None = None
+    currency: str | None = None
+    recovery_url: str | None = None
+    started_at: float = 0
+    updated_at: float = 0
+    snapshot_at: float = 0
+    added_at: float = 0
+    removed_at: float = 0
+    addressed_at: float = 0
+    closed_at: float | None = None
+    closed_by: str | None = None
+    reminded_at: float | None = None
+    restored_at: float | None = None
+    #: In the file, the basket that this row points to. From `current`, the row that
+    #: led here, whose visitor and basket id these are.
+    same_as: int | None = None
 
 
 def unpacked(text: str) -> list[Line]:
@@ -38,11 +49,14 @@ def unpacked(text: str) -> list[Line]:
 def _one(db: Database, where: str, values: Sequence[object]) -> Basket | None:
     sql = f"select {', '.join(Basket._fields)} from baskets where {where} limit 1"
     row = db.conn.execute(sql, values).fetchone()
-    return Basket._make((*row[:-1], unpacked(row[-1]))) if row else None
+    return row and Basket(row[0], unpacked(row[1]), orjson.loads(row[2]), *row[3:])
 
 
 def get(db: Database, number: int) -> Basket | None:
-    return _one(db, "id = ?", (number,))
+    """A link may name a basket that has since turned out to be another."""
+    return _one(
+        db, "id = coalesce((select same_as from baskets where id = ?1), ?1)", [number]
+    )
 
 
 def current(
@@ -50,12 +64,20 @@ def current(
 ) -> Basket | None:
     """The open basket with this id or, failing that, the visitor's latest."""
     # The plus keeps SQLite from walking the index of all open baskets.
-    latest = "closed_at is null order by +updated_at desc, id desc"
+    latest = """(+closed_at is null or exists (select 1 from baskets as first
+            where first.id = baskets.same_as and first.closed_at is null))
+        order by +updated_at desc, id desc"""
     if basket_id is None:
-        return _one(db, f"visitor = ? and {latest}", (visitor,))
-    return _one(db, f"basket_id = ? and {latest}", (basket_id,)) or _one(
-        db, f"visitor = ? and basket_id is null and {latest}", (visitor,)
-    )
+        row = _one(db, f"visitor = ? and {latest}", (visitor,))
+    else:
+        row = _one(db, f"basket_id = ? and {latest}", (basket_id,)) or _one(
+            db, f"visitor = ? and basket_id is null and {latest}", (visitor,)
+        )
+    if row and row.same_as and (first := get(db, row.same_as)):
+        return first._replace(
+            visitor=row.visitor, basket_id=row.basket_id, same_as=row.id
+        )
+    return row
 
 
 def lines(

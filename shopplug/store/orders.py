@@ -11,10 +11,12 @@ from shopplug.history import MADE_UP, Line, Order
 from shopplug.settings import DAY
 from shopplug.store import catalogue
 from shopplug.store.addresses import address_key
-from shopplug.store.baskets import unpacked
+from shopplug.store.baskets import Basket, unpacked
 
-#: For this long after an order, a basket of the same products is taken for that order.
+#: For this long after an order, a basket of the same products may be that order.
 ECHO = DAY
+#: For this long, pages and webhooks may still show the basket that was ordered.
+THANK_YOU = 10 * 60
 #: A date without a time, in any zone, is at most this far from the moment itself.
 SAME_DAY = 2 * DAY
 
@@ -78,39 +80,48 @@ def without_copies(db: Database, given: Sequence[Order]) -> list[Order]:
 
 
 def _product(db: Database, line: Line) -> str:
-    return catalogue.product_id(db, line.product_id) or line.product_id
+    ids = filter(None, (line.product_id, line.variant))
+    return next(
+        filter(None, (catalogue.product_id(db, x) for x in ids)), line.product_id
+    )
 
 
 def products_of(db: Database, lines: Sequence[Line]) -> set[str]:
     return {_product(db, line) for line in lines}
 
 
-def covers(
-    db: Database,
-    since: float,
-    now: float,
-    visitor: str | None,
-    basket_id: str | None,
-    key: str | None,
-    lines: Sequence[Line],
-) -> bool:
-    """Whether a basket that began at `since` has been ordered.
+def _theirs(
+    db: Database, since: float, now: float, *buyer: str | None
+) -> list[tuple[float, bool, str]]:
+    """The time, whether the basket id is the same, and the lines of a buyer's orders.
 
     A cancelled order counts too: its shopper did not forget the basket.
     """
-    rows = db.conn.execute(
-        """select at, basket_id = ?3, lines from orders where +at <= ?5
-        and (basket_id = ?3 or (visitor = ?2 and +at > ?1)
-            or (address_key = ?4 and +at > ?1))""",
-        (since - ECHO, visitor, basket_id, key, now),
+    return db.conn.execute(
+        """select at, basket_id = ?4, lines from orders where +at > ?1 and +at <= ?2
+        and from_basket and (visitor = ?3 or basket_id = ?4 or address_key = ?5)""",
+        (since, now, *buyer),
+    ).fetchall()
+
+
+def is_late(db: Database, at: float, now: float, *buyer: str | None) -> bool:
+    """Whether news of a basket is of one that has been ordered.
+
+    `buyer` is its visitor, basket id and address key.
+    """
+    found = _theirs(db, at - THANK_YOU, now, *buyer)
+    return any(placed > at or same_id for placed, same_id, _ in found)
+
+
+def is_echo(db: Database, basket: Basket, now: float) -> bool:
+    """Whether a basket may be only a stale page's copy of what was just ordered.
+
+    One that the shopper has added to, or taken to the checkout again, is not.
+    """
+    buyer = basket.visitor, basket.basket_id, basket.address_key
+    acted = max(basket.added_at, basket.addressed_at - THANK_YOU)
+    return any(
+        products_of(db, basket.lines) <= products_of(db, unpacked(lines))
+        for placed, _, lines in _theirs(db, basket.started_at - ECHO, now, *buyer)
+        if acted <= placed
     )
-    for at, same_id, ordered in rows.fetchall():
-        if at > since or (same_id and at > since - ECHO):
-            return True
-        # Past that, only news counts: some shops keep one basket id for each customer.
-        bought = {
-            one for x in unpacked(ordered) for one in (x.product_id, x.variant) if one
-        }
-        if lines and all(x.product_id in bought or x.variant in bought for x in lines):
-            return True
-    return False

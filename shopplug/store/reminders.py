@@ -54,9 +54,13 @@ def attempts(db: Database, basket: int) -> list[Attempt]:
 
 
 def has_newer(db: Database, basket: Basket) -> bool:
-    """Whether the same address has another basket that was used more lately."""
+    """Whether the same address has another basket that was used more lately.
+
+    An empty one counts if the shop gave both it and the address, as after a sign-in.
+    """
     sql = """select 1 from baskets where address_key = ? and +closed_at is null
-        and lines != '[]' and (+updated_at, id) > (?, ?)"""
+        and (lines != '[]' or (snapshot_at and addressed_at))
+        and (+updated_at, id) > (?, ?)"""
     values = (basket.address_key, basket.updated_at, basket.id)
     return db.conn.execute(sql, values).fetchone() is not None
 
@@ -87,3 +91,13 @@ def outcomes(db: Database, since: float, until: float) -> list[Outcome]:
         )
         for number, at, held, sent, restored, order, total, currency, *rest in rows
     ]  # fmt: skip
+
+
+def waiting(db: Database, since: float) -> list[int]:
+    """Baskets with an address. Refused ones come last, to hold up no other."""
+    sql = """select basket, max(at) from reminders
+        where state = 'deferred' and at > ? group by basket"""
+    refused = dict(db.conn.execute(sql, (since,)))
+    return sorted(
+        left_since(db, since, addressed=True), key=lambda n: refused.get(n, 0)
+    )

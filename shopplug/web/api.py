@@ -60,10 +60,12 @@ def record() -> Response:
         (one,) = msgspec.convert(call["batch"]["records"], tuple[HookRecord])
     except msgspec.ValidationError as error:
         raise BadRequest(f"The record is malformed: {error}") from None
-    one.at = _time_of(call)
+    one.at = at = call.get("at") or _time_of(call)
     for order in one.orders if isinstance(one, OrdersSaved) else ():
         order.at = one.at
-    return _json(_answer(one, {"n": 0} | call, call["batch"].get("receipt")))
+    return _json(
+        _answer(one, {"n": 0} | call, call["batch"].get("receipt")) | {"at": at}
+    )
 
 
 def _time_of(call: dict[str, Any]) -> float:
@@ -73,7 +75,7 @@ def _time_of(call: dict[str, Any]) -> float:
 
 def _answer(
     one: HookRecord, call: dict[str, Any], receipt: str | None = None
-) -> object:
+) -> dict[str, Any]:
     kept = counts(one, call.get("automated"))
     found = current_site().hooks.answer(one, call.get("n", 8), kept, receipt)
     cards = [wire.card_as_json(card) for card in found]

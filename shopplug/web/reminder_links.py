@@ -3,8 +3,9 @@
 Mail scanners fetch every link, so a GET shows a button and only a POST acts.
 """
 
+from contextlib import suppress
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode, urljoin, urlsplit
 
 from flask import Blueprint, redirect, request
 from werkzeug import Response
@@ -13,12 +14,13 @@ from shopplug.errors import StoreError
 from shopplug.hooks.guard import report_failure
 from shopplug.records import Restored, Suppressed
 from shopplug.reminders.content import Reminder, contents
-from shopplug.reminders.display import basket_values, frame, render
+from shopplug.reminders.display import basket_values, frame, render, tagged
 from shopplug.reminders.links import Links
-from shopplug.store import baskets
+from shopplug.store import addresses, baskets, catalogue
 from shopplug.store.baskets import Basket
 from shopplug.store.sql import dumps
 from shopplug.web.site import current_shop, current_site
+from shopplug.widget.display import page_url
 
 blueprint = Blueprint("links", __name__)
 
@@ -69,15 +71,26 @@ def restore(token: str) -> Response:
         return _page(values, "basket", text="by_hand")
     if request.method != "POST":
         return _page(values, "basket", button="page.restore")
+    began, site = shop.clock(), current_site()
     try:
-        response = redirect(_destination(token, basket, reminder), 303)
+        url = _destination(token, basket, reminder)
     except Exception as error:
         report_failure(shop, "restore", error)
         return _page(values, "basket", 503, "trouble", "page.restore")
     try:
-        shop.record(Restored(at=shop.clock(), basket=basket.id))
+        said = Restored(at=shop.clock(), basket=basket.id, began=began)
+        # At its own recovery URL the platform keeps the basket's id.
+        if not _recovery_url(basket):
+            said.lines, said.visitor = (
+                reminder.lines,
+                site.restore and site.hosts_visitor(),
+            )
+        shop.record(said)
     except StoreError as error:
         report_failure(shop, "restore", error)
+    response = redirect(
+        tagged(url, settings) if "pressed" in request.form else url, 303
+    )
     response.headers.update(_PRIVATE)
     return response
 
@@ -86,13 +99,16 @@ def restore(token: str) -> Response:
 def restore_lines(token: str) -> Response:
     """For a shop on another host, which was sent the token at RESTORE_URL."""
     try:
-        _, reminder = _open(token)
+        basket, reminder = _open(token)
     except _DeadLinkError as dead:
         body = dumps({"error": dead.why})
         return Response(body, dead.status, _PRIVATE, mimetype="application/json")
     names = ("product_id", "variant", "quantity", "options")
     lines = [{name: getattr(line, name) for name in names} for line in reminder.lines]
-    return Response(dumps({"lines": lines}), 200, _PRIVATE, mimetype="application/json")
+    with current_shop().store.read() as db:
+        email = addresses.recipient(db, basket.address_key).email
+    body = dumps({"lines": lines, "basket_id": basket.basket_id, "email": email})
+    return Response(body, 200, _PRIVATE, mimetype="application/json")
 
 
 def _open(token: str) -> tuple[Basket, Reminder]:
@@ -126,6 +142,17 @@ def _destination(token: str, basket: Basket, reminder: Reminder) -> str:
     return parts._replace(query=query).geturl()
 
 
+def _home() -> str:
+    """The shop's front page. Without SHOP_URL, its products' addresses tell."""
+    shop = current_shop()
+    if shop.settings.shop_url:
+        return shop.settings.shop_url
+    url = None
+    with suppress(StoreError), shop.store.read() as db:
+        url = next((url for _, _, url in catalogue.urls(db, -1)), None)
+    return urljoin(page_url("", url, shop.settings), "/")
+
+
 def _page(
     values: dict[str, Any],
     heading: str,
@@ -135,6 +162,7 @@ def _page(
 ) -> Response:
     words = values["words"]
     said = {
+        "shop_url": tagged(_home(), current_shop().settings),
         "heading": words[f"page.{heading}"],
         "text": text and words[f"page.{text}"],
         "button": button and words[button],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from flask import Blueprint, Request, Response, current_app, request, url_for
 from jinja2 import BaseLoader
@@ -27,6 +28,8 @@ class Site:
     visitor: Callable[[Request], object] | None = None
     #: The host's own templates, searched for `shopplug/panel.html`.
     templates: BaseLoader | None = None
+    #: The host's own mailer, in place of SMTP_URL.
+    send: Callable[[Any], object] | None = None
 
     def __post_init__(self) -> None:
         self.shop = self.hooks.shop

@@ -7,6 +7,7 @@ import pytest
 from browsing import live
 from serving import SECRET, app, rows  # noqa: F401
 
+from shopplug import Line
 from shopplug.errors import StoreError
 from shopplug.hooks import Hooks, RemoteHooks
 from shopplug.hooks.outbox import Outbox
@@ -93,3 +94,18 @@ def test_the_latest_answer_about_consent_stands_whichever_arrives_last(
         assert hooks.flush() == 0
     stored = "\n".join(kitchen.store.db.conn.iterdump())
     assert ("ann@example.com" in stored) is not late
+
+
+def test_a_basket_that_changed_in_an_outage_gets_through(
+    kitchen, app, port, tmp_path, no_courier
+):
+    with live(app, port):
+        remote(port, tmp_path).on_basket("ann", ["mug", "pot"])
+    kitchen.clock.advance(60)
+    hooks = remote(port, tmp_path)
+    hooks.on_basket_remove("ann", "pot")
+    hooks.on_basket_add("ann", "tea", 2)
+    kitchen.clock.advance(60)
+    with live(app, port):
+        assert hooks.flush() == 0
+        assert hooks.on_abandoned_basket("ann").lines == [Line("mug"), Line("tea", 2)]

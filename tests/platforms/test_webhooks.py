@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 import requests
 from browsing import live
+from mailing import leave
 from stores import (
     Webhooks,
     iso,
@@ -21,7 +22,7 @@ from stores import (
     woo_product,
 )
 
-from shopplug import Shop
+from shopplug import Product, Shop
 from shopplug.flask.app import create_app
 from shopplug.hooks.shopify import webhooks as adapter
 from shopplug.privacy.export import exports_folder
@@ -295,3 +296,19 @@ def test_woocommerces_refunds_and_reinstatements_land(woo, shop):
     assert update(40, status="cancelled")[2]
     assert update(45, status="processing")[2]
     assert update(30, status="processing") == ([1], "10.00", False)
+
+
+@pytest.mark.parametrize(
+    ("changes", "ends"),
+    [
+        ({"status": "cancelled", "date_paid": None}, False),
+        ({"created_via": "subscription"}, False),
+        ({"status": "cancelled", "date_paid": iso(zone="")}, True),
+        ({"status": "on-hold", "date_paid": None}, True),
+    ],
+)
+def test_only_a_real_purchase_ends_a_reminder(woo, shop, changes, ends):
+    shop.upsert_products([Product("mug")])
+    hooks = leave(shop, email=ANN)
+    woo("order.updated", woo_order(["tea"], ANN, **changes))
+    assert (hooks.on_abandoned_basket("ann") is None) is ends

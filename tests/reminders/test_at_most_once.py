@@ -1,5 +1,6 @@
 """Jobs that run at once, are killed, or race with an order."""
 
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -57,6 +58,24 @@ def test_a_kill_never_causes_a_second_email(teashop, inbox, thirty_are_due):
         running.wait()
     remind(teashop)
     assert len(inbox.to) == len(set(inbox.to)) >= 28
+
+
+def test_a_request_to_stop_waits_for_the_email_in_flight(
+    teashop, inbox, thirty_are_due
+):
+    """The server has been given the recipient, but not yet the message."""
+    running = job(teashop)
+
+    class Replies(dict):
+        def __contains__(self, address):
+            running.terminate()
+            return False
+
+    inbox.recipient_replies = Replies()
+    assert running.wait() == -signal.SIGTERM
+    assert len(inbox.to) == 1
+    remind(teashop)
+    assert len(inbox.to) == len(set(inbox.to)) == 30
 
 
 def spool_order(shop, visitor):

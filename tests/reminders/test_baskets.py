@@ -9,6 +9,7 @@ from shops import ordered
 
 from shopplug import Line, Product
 from shopplug.records import Added, BasketChanged, Browser, Removed
+from shopplug.reminders import reminder_for
 from shopplug.settings import DAY
 from shopplug.store import addresses, baskets, orders
 
@@ -88,10 +89,11 @@ def test_an_ordered_basket_stays_closed_in_whatever_order_the_news_comes(
 
 
 def test_a_thank_you_page_that_still_shows_the_basket_does_not_reopen_it(shop, db):
+    shop.upsert_products([Product("mug"), Product("tea")])
     shop.record(ordered("1", at=10, lines=[MUG], visitor="v"))
     shop.record(BasketChanged(at=11, visitor="v", lines=[MUG]))
     shop.record(Added(at=9, visitor="v", line=TEA))
-    assert baskets.lines(db, "v") == []
+    assert reminder_for(shop, "v") is None
     shop.record(BasketChanged(at=12, visitor="v", lines=[POT]))
     assert baskets.lines(db, "v") == [POT]
 

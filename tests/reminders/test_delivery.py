@@ -4,12 +4,18 @@ import ssl
 
 import pytest
 import trustme
+from admin.merchant import PASSWORD, Merchant
 from aiosmtpd.smtp import AuthResult
 from browsing import live
+from click.testing import CliRunner
 from mailing import leave, smtp_server
 from werkzeug import Request, Response
 
 from shopplug import ShopPlugError, signing
+from shopplug.cli import main
+from shopplug.doctor import examine
+from shopplug.jobs import tick
+from shopplug.privacy import unsubscribe
 from shopplug.reminders import TryLaterError, remind, smtp, survey
 from shopplug.store import notes, reminders
 
@@ -36,7 +42,11 @@ def reasons(shop):
         ("550 Relaying not permitted", ""),
         ("553 5.1.8 Sender address rejected: Domain not found", ""),
         ("530 Authentication required", ""),
-        ("552 5.2.2 Mailbox full", "not_yet"),
+        ("552 5.2.2 Mailbox full", ""),
+        ("550 SMTP AUTH is required for message submission on port 587", ""),
+        ("550 Requested action not taken: mailbox unavailable", ""),
+        ("550 5.1.0 Address rejected", ""),
+        ("550 5.7.1 Sender unknown user", ""),
         (f"550 5.1.1 <{ANN}>: User unknown in relay recipient table", "rejected"),
         ("550 No such user", "rejected"),
     ],
@@ -60,12 +70,8 @@ def test_retries_slow_down_and_count_for_nothing_until_one_goes(teashop, inbox, 
     assert remind(teashop).sent == 2
 
 
-@pytest.mark.parametrize(
-    "mishap",
-    [lambda server, _: server.transport.abort(), lambda *_: "554 5.6.0 Refused"],
-)
-def test_a_refused_or_unconfirmed_email_is_not_repeated(teashop, inbox, mishap):
-    inbox.on_message = mishap
+def test_an_unconfirmed_email_is_not_repeated(teashop, inbox):
+    inbox.on_message = lambda server, _: server.transport.abort()
     assert [remind(teashop).failed for _ in range(2)] == [2, 0]
     assert inbox.to == [ANN, BOB]
     assert reasons(teashop) == ["not_yet"] * 2
@@ -79,14 +85,94 @@ def test_a_refused_sender_stops_the_run_and_loses_nothing(teashop, inbox):
     assert remind(teashop).sent == 2
 
 
-def test_a_run_gives_up_on_a_server_that_refuses_everything(teashop, inbox, clock):
-    for name in "cdefgh":
+@pytest.mark.parametrize(
+    ("at_the_end", "reply"),
+    [
+        (True, "554 Message rejected: Email address is not verified."),
+        (True, "550 The from address does not match a verified Sender Identity."),
+        (True, "550 5.4.5 Daily user sending limit exceeded."),
+        (True, "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceeded"),
+        (False, "550 SMTP AUTH is required for message submission on port 587"),
+    ],
+)
+def test_all_twelve_go_once_the_senders_fault_is_mended(
+    teashop, inbox, clock, at_the_end, reply
+):
+    names = ["ann", "bob", *"cdefghijkl"]
+    for name in names[2:]:
         leave(teashop, name)
     clock.advance(hours=2)
-    inbox.on_message = lambda *_: "554 Refused"
-    with pytest.raises(ShopPlugError, match="Stopped"):
-        remind(teashop)
-    assert reasons(teashop).count("") == 3
+    if at_the_end:
+        inbox.on_message = lambda *_: reply
+    else:
+        inbox.recipient_replies = {f"{name}@example.com": reply for name in names}
+    for _ in range(8):
+        assert "Stopped" in tick(teashop).failed["remind"]
+        clock.advance(60)
+    inbox.on_message, inbox.recipient_replies, inbox.envelopes = lambda *_: None, {}, []
+    tick(teashop)
+    assert sorted(inbox.to) == [f"{name}@example.com" for name in names]
+
+
+def test_emails_that_are_always_refused_hold_up_no_other(teashop, inbox, clock):
+    for name in "cdefg":
+        leave(teashop, name)
+    clock.advance(hours=2)
+    inbox.on_message = lambda _, mail: (
+        None if mail.rcpt_tos[0][0] == "g" else "554 Spam"
+    )
+    for _ in range(2):
+        tick(teashop)
+    assert reasons(teashop)[-1] == "not_yet"
+
+
+def test_addresses_that_were_wrongly_rejected_can_be_freed(teashop, inbox, clock):
+    inbox.recipient_replies[ANN] = "550 5.1.1 User unknown"
+    remind(teashop)
+    unsubscribe(teashop, BOB)
+    inbox.recipient_replies.clear()
+    command = ["privacy", "free-rejected", "--db", str(teashop.path)]
+    assert "freed: 1." in CliRunner().invoke(main, command).output
+    clock.advance(days=8)
+    for name in ("ann", "bob"):
+        leave(teashop, name)
+    clock.advance(hours=2)
+    remind(teashop)
+    assert inbox.to == [BOB, ANN]
+
+
+def test_a_test_email_is_real_explains_a_refusal_and_records_nothing(teashop, inbox):
+    command = ["remind", "--db", str(teashop.path), "--test", "owner@example.com"]
+    before = list(teashop.store.db.conn.iterdump())
+    assert CliRunner().invoke(main, command).exit_code == 0
+    assert inbox.to == ["owner@example.com"]
+    assert inbox.last["Subject"] == "[Test] You left something at Tea Shop"
+    assert inbox.text.count("1 × ") == 2
+    inbox.on_message = lambda *_: "554 Email address is not verified"
+    refused = CliRunner().invoke(main, command)
+    assert refused.exit_code == 1
+    assert "not verified. Check that your mail service may send as" in refused.output
+    assert list(teashop.store.db.conn.iterdump()) == before
+
+
+def test_a_tick_without_the_shops_own_mailer_says_so(reopen):
+    shop = reopen(SMTP_URL="")
+    assert "due: 2, but there is no mailer" in tick(shop).failed["remind"]
+    assert any("no mailer" in one.message for one in examine(shop) if one.is_fault)
+    assert tick(shop, send=lambda email: None).done["remind"] == "Sent 2 reminders."
+    assert not tick(shop).failed
+
+
+def test_the_dashboard_warns_of_failing_mail_and_sends_a_test(reopen, inbox):
+    shop = reopen(ADMIN_PASSWORD=PASSWORD)
+    merchant = Merchant(shop).logs_in()
+    inbox.sender_reply = "550 5.7.1 Not allowed"
+    tick(shop)
+    assert "refused the sender" in merchant.reads("/reminders")
+    assert "was dropped" not in merchant.reads("/health")
+    inbox.sender_reply = None
+    merchant.posts("/reminders/test", address="owner@example.com")
+    assert inbox.to == ["owner@example.com"]
 
 
 def test_addresses_in_any_script_are_mailed(teashop, inbox, clock):

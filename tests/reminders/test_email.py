@@ -38,7 +38,7 @@ def test_the_email_has_todays_prices_a_substitute_and_complements(teashop, inbox
     ):
         assert said in inbox.text
     assert inbox.text.count("Gold rim") == 1
-    assert 'href="https://shop.example/p/apron?size=s"' in inbox.html
+    assert 'href="https://shop.example/p/apron?size=s&amp;utm_' in inbox.html
     assert inbox.link("unsubscribe") in inbox.html
     assert "1 Example Street" in inbox.html
     assert "<style" not in inbox.html
@@ -149,3 +149,55 @@ def test_a_preview_shows_the_next_email_before_it_is_due(teashop, send):
     send()
     assert preview(teashop, 1).subject == "Your basket at Tea Shop is still here"
     assert preview(teashop, 2) is None
+
+
+@pytest.mark.parametrize(
+    ("listed_now", "total"), [("10", "23.80"), ("8", "19.04"), ("11.90", "23.80")]
+)
+def test_a_price_starts_from_the_shops_and_follows_the_catalogue(
+    teashop, inbox, clock, listed_now, total
+):
+    teashop.upsert_products([Product("mug", price=10)])
+    leave(teashop, lines=[Line("mug", 2, price="11.90")], currency="EUR")
+    teashop.upsert_products([Product("mug", price=listed_now)])
+    clock.advance(hours=2)
+    remind(teashop)
+    assert f"Subtotal: €{total}" in inbox.text
+
+
+def test_the_chosen_options_are_listed(teashop, inbox, clock):
+    options = {"engraving": "<Zoë>", "attribute_pa_size": "small", "_key": "private"}
+    leave(teashop, lines=[Line("apron", variant="apron-s", options=options)])
+    clock.advance(hours=2)
+    remind(teashop)
+    assert "\n  Engraving: <Zoë>\n" in inbox.text.replace("\r", "")
+    assert "Engraving: &lt;Zoë&gt;<" in inbox.html
+
+
+def test_a_free_sample_alone_gets_no_email(teashop, clock):
+    leave(teashop, lines=["mug", Line("tea", price=0)])
+    teashop.upsert_products([Product("mug", available=False)])
+    clock.advance(hours=2)
+    assert remind(teashop).skipped == {"sold_out": 1}
+
+
+@pytest.mark.parametrize(
+    ("accent", "ink"), [("#036", "#ffffff"), ("FFD400", "#000000")]
+)
+def test_a_logo_an_accent_and_tags_need_no_template(teashop, inbox, clock, accent, ink):
+    teashop.configure(logo_url="https://shop.example/logo.png", accent=accent)
+    leave(teashop)
+    clock.advance(hours=2)
+    remind(teashop)
+    assert 'src="https://shop.example/logo.png" alt="Tea Shop"' in inbox.html
+    assert re.search(
+        rf"background: ?{teashop.settings.accent}; ?color: ?{ink}", inbox.html
+    )
+    assert (
+        "https://shop.example/p/mug?utm_source=shopplug&utm_medium=email" in inbox.text
+    )
+
+
+def test_a_shop_without_a_name_has_a_whole_subject(kitchen):
+    leave(kitchen)
+    assert preview(kitchen, 1).subject == "Still thinking it over?"

@@ -1,5 +1,6 @@
 import base64
 import re
+from html import unescape
 
 import pytest
 from flask import Flask
@@ -81,13 +82,15 @@ def test_a_shop_on_another_host_is_given_the_token_and_reads_lines(
                 "quantity": 1,
                 "options": {"initials": "A"},
             },
-        ]
+        ],
+        "basket_id": None,
+        "email": "ann@example.com",
     }
 
 
 def test_with_no_way_to_restore_the_page_links_to_the_products(teashop, inbox, hooks):
     page = browser(teashop).get(inbox.link("restore")).text
-    assert 'href="https://shop.example/p/mug"' in page
+    assert 'href="https://shop.example/p/mug?utm_' in page
     assert "<form" not in page
 
 
@@ -153,3 +156,18 @@ def test_links_lead_to_where_the_application_mounts_them(
         client = application.test_client()
         assert [client.get(link).status_code for link in links] == [200, 200]
     assert client.get("/shopplug/widget.js").status_code == 200
+
+
+def test_every_page_leads_back_to_the_shop(teashop, inbox, hooks, clock):
+    client, link = browser(teashop, lambda *_: "/basket?a=1"), inbox.link("restore")
+    tags = "utm_source=shopplug&utm_medium=email&utm_campaign=reminder"
+    assert client.post(link, data={"pressed": ""}).location == f"/basket?a=1&{tags}"
+    pages = [
+        client.get(inbox.link("unsubscribe")),
+        client.post(inbox.link("unsubscribe")),
+    ]
+    hooks.on_order("ann", "1", LINES)
+    pages.append(client.get(link))
+    clock.advance(days=15)
+    for page in (*pages, client.get(link)):
+        assert f'href="https://shop.example/?{tags}"' in unescape(page.text)

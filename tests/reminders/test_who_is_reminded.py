@@ -214,3 +214,11 @@ def test_missing_settings_are_named_and_nothing_is_sent(teashop, reopen, inbox, 
         remind(bare)
     assert inbox.to == []
     assert reasons(bare) == [""]
+
+
+@pytest.mark.parametrize(("given", "sent"), [(None, 1), ("3d", 0)])
+def test_a_maximum_age_that_is_set_is_kept_to(teashop, clock, given, sent):
+    teashop.configure(remind_after="1h,4d", remind_max_age=given)
+    leave(teashop)
+    clock.advance(days=4, hours=1)
+    assert remind(teashop).sent == sent

@@ -10,6 +10,7 @@ from shopplug.records import Batch, Step
 from shopplug.store.writes import (
     activity,
     addresses,
+    identity,
     notes,
     orders,
     products,
@@ -31,7 +32,7 @@ _APPLY: dict[type, Callable[[Database, Any, float], int | None]] = {
     records.ProductsMatched: products.match,
     records.Suppressed: addresses.suppress,
     records.Reminded: reminders.note_state,
-    records.Restored: reminders.mark_restored,
+    records.Restored: identity.restore,
     records.Noted: notes.put,
     records.Failed: notes.count_failure,
 }

@@ -18,6 +18,8 @@ def take_answer(
     visitor, at = said.visitor, said.at
     if email := as_address(said.email):
         key = address_key(db, email)
+        if visitor or said.basket_id:
+            _keep_yes_to_this_basket(db, said, key)
         _decide(db, key, said.consent, at, now, email)
         if visitor:
             link(db, visitor, key, at, now)
@@ -32,14 +34,27 @@ def take_answer(
         _decide(db, _stand_in(db, visitor), False, at, now)
     # A late yes was not about an address that has been given since.
     sql = "select 1 from visitors where visitor = ? and at > ? and at <= ?"
-    stale = said.consent and db.conn.execute(sql, (visitor, at, now)).fetchone()
-    if (
-        (key := known or key_of(db, visitor) or "")
-        and said.consent is not None
-        and not stale
-    ):
-        _decide(db, key, said.consent, at, now)
+    stale = (
+        said.email is not None or db.conn.execute(sql, (visitor, at, now)).fetchone()
+    )
+    known = known or key_of(db, visitor)
+    if known and said.consent is not None and not (said.consent and stale):
+        _keep_yes_to_this_basket(db, said, known)
+        _decide(db, known, said.consent, at, now)
+    if visitor and said.email is not None:
+        link(db, visitor, "", at, now)
     return None
+
+
+def _keep_yes_to_this_basket(db: Database, said: BasketChanged, key: str) -> None:
+    """Baskets that were left before their address had agreed stay without mail."""
+    if said.consent and not recipient(db, key).consent:
+        db.conn.execute(
+            """update baskets set declined = 1
+            where address_key = ? and +closed_at is null
+            and not (coalesce(visitor = ?, 0) or coalesce(basket_id = ?, 0))""",
+            (key, said.visitor, said.basket_id),
+        )
 
 
 def _stand_in(db: Database, visitor: str) -> str:

@@ -12,19 +12,23 @@ from sqlite_utils import Database
 
 from shopplug.history import MAX_QUANTITY, Line
 from shopplug.records import Added, BasketChanged, Removed, Step
-from shopplug.settings import DAY
 from shopplug.store import baskets, catalogue, orders
 from shopplug.store.addresses import key_of
-from shopplug.store.baskets import Basket
+from shopplug.store.baskets import LAPSE, Basket
 from shopplug.store.sql import dumps, plain
-from shopplug.store.writes import addresses
+from shopplug.store.writes import addresses, identity
 
 #: A basket keeps its first lines only, and no line's options beyond this length.
 MAX_KEPT_LINES = 500
 MAX_OPTIONS = 2_000
-#: A shopper who comes back after this many seconds starts a new basket.
-LAPSE = 7 * DAY
-_TIMES = ("started_at", "updated_at", "snapshot_at", "added_at", "removed_at")
+_TIMES = (
+    "started_at",
+    "updated_at",
+    "snapshot_at",
+    "added_at",
+    "removed_at",
+    "addressed_at",
+)
 _DETAILS = ("visitor", "basket_id", "locale", "currency", "recovery_url")
 
 
@@ -36,33 +40,32 @@ def save(db: Database, said: BasketChanged, now: float) -> None:
     key = None if browser else addresses.take_answer(db, said, known, now)
     if old is None:
         nothing = not said.basket_id and (not visitor or (browser and not said.lines))
-        who = visitor, said.basket_id, key
-        if nothing or orders.covers(db, at, now, *who, said.lines or []):
+        if nothing or orders.is_late(db, at, now, visitor, said.basket_id, key):
             return
     elif _is_sealed(old, said):
         # Only so that the order can be credited to the visitor.
-        _update(db, old.id, {"visitor": old.visitor or visitor})
+        _update(db, old, {"visitor": old.visitor or visitor})
         return
-    if old and known and at < old.updated_at and key != key_of(db, visitor):
-        # An address that was given since stands.
-        key = None
     changes = {name: value for name in _DETAILS if (value := getattr(said, name))}
+    answer: dict[str, Any] = {}
+    if browser:
+        changes.pop("recovery_url", None)
+        changes["visitor"] = (old and old.visitor) or visitor
+    elif not old or at >= old.addressed_at:
+        # What was given since stands.
+        if said.email is not None:
+            answer = {"address_key": key, "addressed_at": at}
+        if said.consent is not None:
+            answer["declined"] = not said.consent
     # The shop's own word on a basket outranks a browser's, however late it comes.
     late = old and at < max(old.snapshot_at, old.added_at, old.removed_at)
     if old and late and (old.signed or browser):
         gaps = {name: v for name, v in changes.items() if not getattr(old, name)}
-        signed = {} if browser else {"signed": True, "address_key": key or known}
-        _update(db, old.id, gaps | signed)
+        _update(db, old, gaps | answer | ({} if browser else {"signed": True}))
         return
-    if browser:
-        changes.pop("recovery_url", None)
-    if old and old.visitor and browser:
-        changes["visitor"] = old.visitor
-    if key:
-        changes["address_key"] = key
     if said.lines is not None:
         changes["snapshot_at"] = at
-    _write(db, old, said, said.lines, changes)
+    _write(db, old, said, said.lines, changes | answer, said.lines or [])
 
 
 def add(db: Database, said: Added, now: float) -> None:
@@ -73,12 +76,12 @@ def add(db: Database, said: Added, now: float) -> None:
     for place, one in enumerate(lines):
         if _choice(one) == _choice(new):
             more = min(one.quantity + new.quantity, MAX_QUANTITY)
-            lines[place] = replace(one, quantity=more)
+            lines[place] = replace(one, quantity=more, price=new.price or one.price)
             break
     else:
         lines.append(new)
     at = max(said.at, old.added_at if old else 0)
-    _write(db, old, said, lines, {"visitor": said.visitor, "added_at": at})
+    _write(db, old, said, lines, {"visitor": said.visitor, "added_at": at}, [new])
 
 
 def remove(db: Database, said: Removed, now: float) -> None:
@@ -92,7 +95,7 @@ def remove(db: Database, said: Removed, now: float) -> None:
             one for one in had if not _means(db, gone, one.variant or one.product_id)
         ]
     at = max(said.at, old.removed_at if old else 0)
-    _write(db, old, said, kept, {"visitor": said.visitor, "removed_at": at})
+    _write(db, old, said, kept, {"visitor": said.visitor, "removed_at": at}, [])
 
 
 def _current(
@@ -102,14 +105,14 @@ def _current(
     old = baskets.current(db, said.visitor, basket_id)
     if old and max(getattr(old, name) for name in _TIMES) > now:
         mended: Any = {name: min(getattr(old, name), said.at) for name in _TIMES}
-        _update(db, old.id, mended)
+        _update(db, old, mended)
         return old._replace(**mended)
     return old
 
 
 def _is_overtaken(db: Database, old: Basket | None, said: Step, now: float) -> bool:
     if old is None:
-        return orders.covers(db, said.at, now, said.visitor, None, None, [])
+        return orders.is_late(db, said.at, now, said.visitor, None, None)
     return said.at < old.snapshot_at or _is_sealed(old, said)
 
 
@@ -142,6 +145,7 @@ def _write(
     said: Step,
     lines: list[Line] | None,
     changes: dict[str, Any],
+    reported: list[Line],
 ) -> None:
     at, active = said.at, old is None or lines is None
     if lines is None:
@@ -157,19 +161,41 @@ def _write(
     changes["lines"] = dumps([line.packed() for line in lines])
     if not said.browser:
         changes["signed"] = True
+    if listed := _listed(db, reported[:MAX_KEPT_LINES], at):
+        held = {line.variant or line.product_id for line in lines}
+        listed = (old.listed if old else {}) | listed
+        changes["listed"] = dumps({id: listed[id] for id in listed.keys() & held})
     if old and not (active and _is_another(old, at, lines)):
-        idle_since = max(at, old.updated_at) if active else old.updated_at
-        _update(db, old.id, {**changes, "updated_at": idle_since})
-        return
-    if old:
-        _update(db, old.id, {"closed_at": at})
-        carried = ["visitor", "basket_id", "locale", "currency"]
-        carried += [] if said.browser else ["address_key", "recovery_url"]
-        changes = {name: getattr(old, name) for name in carried} | changes
-    if not changes.get("address_key"):
-        changes["address_key"] = key_of(db, changes.get("visitor"))
-    sql = "insert into baskets (started_at, updated_at) values (?1, ?1)"
-    _update(db, db.conn.execute(sql, (at,)).lastrowid, changes)
+        basket = old
+        changes["updated_at"] = max(at, old.updated_at) if active else old.updated_at
+    else:
+        if old:
+            _update(db, old, {"closed_at": at})
+            carried = ["visitor", "basket_id", "locale", "currency"]
+            if not (said.browser or old.same_as):
+                carried += ["address_key", "recovery_url"]
+            changes = {name: getattr(old, name) for name in carried} | changes
+        if not (changes.get("address_key") or changes.get("addressed_at")):
+            changes["address_key"] = key_of(db, changes.get("visitor"))
+        sql = "insert into baskets (started_at, updated_at) values (?1, ?1)"
+        basket = Basket(db.conn.execute(sql, (at,)).lastrowid or 0, [])
+    _update(db, basket, changes)
+    if not said.browser:
+        identity.recognise(db, basket.id, basket.lines, at)
+
+
+def _listed(db: Database, lines: list[Line], at: float) -> dict[str, object]:
+    """The catalogue's price beside each that the shop gave, to follow its changes."""
+    found: dict[str, object] = {}
+    for line in lines:
+        some_id = line.variant or line.product_id
+        known = line.price and (
+            catalogue.resolve(db, some_id) or catalogue.resolve(db, line.product_id)
+        )
+        if known:
+            product = catalogue.by_number(db, [known[0]])[0][1].at(at)
+            found[some_id] = (product.variant(some_id) or product).price
+    return found
 
 
 def _is_another(old: Basket, at: float, lines: list[Line]) -> bool:
@@ -181,7 +207,19 @@ def _is_another(old: Basket, at: float, lines: list[Line]) -> bool:
     return {one.product_id for one in lines}.isdisjoint(x.product_id for x in old.lines)
 
 
-def _update(db: Database, number: int | None, changes: dict[str, Any]) -> None:
-    columns = ", ".join(f"{name} = ?" for name in changes)
-    sql = f"update baskets set {columns} where id = ?"
-    db.conn.execute(sql, (*changes.values(), number))
+def _update(db: Database, basket: Basket, changes: dict[str, Any]) -> None:
+    """A visitor and a basket id stay with the row of the browser that gave them."""
+    own = {
+        n: changes[n]
+        for n in ("visitor", "basket_id")
+        if n in changes and basket.same_as
+    }
+    rest = {name: value for name, value in changes.items() if name not in own}
+    for number, values in ((basket.same_as, own), (basket.id, rest)):
+        if values:
+            columns = ", ".join(f"{name} = ?" for name in values)
+            sql = f"update baskets set {columns} where id = ?"
+            db.conn.execute(sql, (*values.values(), number))
+    if "address_key" in changes:
+        sql = "update baskets set address_key = ? where same_as = ?"
+        db.conn.execute(sql, (changes["address_key"], basket.id))

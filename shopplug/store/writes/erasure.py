@@ -132,7 +132,7 @@ def prune(store: Connections, before: float, now: float) -> int:
         # A reminded basket stays as a line of the report.
         + sweep(
             """update baskets set visitor = null, basket_id = null, address_key = null,
-            lines = '[]', recovery_url = null,
+            lines = '[]', listed = '{}', awaited = null, recovery_url = null,
             closed_at = coalesce(closed_at, updated_at)""",
             "+updated_at < ? and address_key not null",
             old,

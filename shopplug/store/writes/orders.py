@@ -14,10 +14,10 @@ from shopplug.settings import DAY, HOUR
 from shopplug.store import ledger
 from shopplug.store.addresses import address_key, key_of
 from shopplug.store.baskets import unpacked
-from shopplug.store.orders import ECHO, SAME_DAY, products_of
+from shopplug.store.orders import SAME_DAY, THANK_YOU, products_of
 from shopplug.store.privacy import FORGOTTEN
 from shopplug.store.sql import JSON_LIST, dumps
-from shopplug.store.writes import addresses
+from shopplug.store.writes import addresses, identity
 from shopplug.store.writes.products import believed
 
 #: An order this soon after a basket's first reminder counts as recovering it.
@@ -40,6 +40,7 @@ class _Row(NamedTuple):
     total: str | None
     currency: str
     lines: str
+    from_basket: bool
 
 
 _COLUMNS = ", ".join(_Row._fields)
@@ -85,7 +86,8 @@ def _save(db: Database, order: Order, said: OrdersSaved, now: float) -> bool:
         db.conn.execute(_SAVE, row)
     if old and row._replace(updated_at=old.updated_at, file=old.file) == old:
         return False
-    if (row.visitor or row.basket_id or row.address_key) and row.at <= now:
+    known = row.live or row.visitor or row.basket_id or row.address_key
+    if known and row.from_basket and row.at <= now:
         _close_baskets(db, row, now)
     return True
 
@@ -107,6 +109,7 @@ def _row(db: Database, order: Order, said: OrdersSaved) -> _Row:
         None if order.total is None else str(order.total),
         order.currency,
         dumps([line.packed() for line in order.lines]),
+        order.from_basket,
     )
 
 
@@ -153,9 +156,12 @@ def _merged(old: _Row, new: _Row, order: Order, now: float) -> _Row:
     if order.cancelled is None:
         new = new._replace(cancelled=old.cancelled)
     best, other = (new, old) if is_better else (old, new)
+    # A file cannot tell how an order came about.
+    reporters = [one for one in (old, new) if one.file is None] or [new]
     lines_text = other.lines if best.lines == "[]" else best.lines
     return best._replace(
         live=old.live or new.live,
+        from_basket=any(one.from_basket for one in reporters),
         # Whoever changes an order later is not its buyer.
         visitor=(old if old.live else best).visitor or new.visitor or old.visitor,
         basket_id=best.basket_id or other.basket_id,
@@ -182,6 +188,13 @@ def _close_baskets(db: Database, order: _Row, now: float) -> None:
     run, same = db.conn.execute, "(visitor = ? or basket_id = ? or address_key {})"
     sql = f"select distinct address_key from baskets where {same.format('= ?')}"
     keys = run(sql, (order.visitor, order.basket_id, order.address_key)).fetchall()
+    if not keys and order.live:
+        # The shop may report nothing of a restored basket until it is ordered.
+        keys = [
+            (basket.address_key,)
+            for basket, wanted in identity.awaited(db, order.at, identity.ORDER_WAIT)
+            if wanted <= products_of(db, unpacked(order.lines))
+        ][:1]
     if not keys:
         return
     # A shopper may pay under another address than the one they gave at checkout.
@@ -191,7 +204,7 @@ def _close_baskets(db: Database, order: _Row, now: float) -> None:
         f"""select id, address_key from baskets where +closed_at is null and {theirs}
         and (started_at <= ? or started_at > ?
             or (basket_id = ? and started_at < ?))""",
-        (*who, at, now, order.basket_id, at + ECHO),
+        (*who, at, now, order.basket_id, at + THANK_YOU),
     ).fetchall():
         sql = "update baskets set closed_at = ?, closed_by = ? where id = ?"
         run(sql, (at, order.id, number))

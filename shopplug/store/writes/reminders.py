@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database
 
-from shopplug.records import Reminded, Restored
+from shopplug.records import Reminded
 from shopplug.store import ledger
 
 
@@ -20,19 +20,12 @@ def note_state(db: Database, said: Reminded, now: float) -> None:
         run(sql, (said.holdout, said.basket))
         ledger.append(db, said.at, "closed", said.basket)
     else:
-        run("update reminders set state = ?3 where basket = ?1 and step = ?2", step)
+        sql = """update reminders set state = ?3, tries = iif(?4, 0, tries)
+            where basket = ?1 and step = ?2"""
+        run(sql, (*step, said.blameless))
     # An order is not credited to a reminder that has yet to go.
     run(
         """update baskets set reminded_at = (select min(at) from reminders
             where basket = ?1 and state != 'deferred') where id = ?1""",
         (said.basket,),
-    )
-
-
-def mark_restored(db: Database, restored: Restored, now: float) -> None:
-    """The shopper is back, so the next reminder waits until they have left again."""
-    db.conn.execute(
-        """update baskets set restored_at = coalesce(restored_at, ?1),
-        updated_at = max(updated_at, ?1) where id = ?2""",
-        (restored.at, restored.basket),
     )

@@ -1,17 +1,21 @@
 """What reminders recovered, who is next, and what they would be sent."""
 
 from collections import Counter
+from typing import Any
 
 from flask import Response
 from werkzeug.exceptions import NotFound
 
-from shopplug import reminders
+from shopplug import privacy, reminders
+from shopplug.doctor import mail
 from shopplug.doctor.mail import LATEST_BASKETS, latest_decisions
+from shopplug.errors import InputError, ShopPlugError
 from shopplug.evaluation import charts
+from shopplug.store import addresses
 from shopplug.web.admin.figures import Figures
 from shopplug.web.admin.overview import reminder_chart
-from shopplug.web.admin.pages import blueprint, page
-from shopplug.web.site import current_shop
+from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.site import current_shop, current_site
 
 _LISTED = 15
 # An email needs its inline styles. The sandbox keeps it from doing anything else.
@@ -22,7 +26,7 @@ _EMAIL_POLICY = (
 
 
 @blueprint.get("/reminders", endpoint="reminders")
-def show() -> Response:
+def show(**mistake: Any) -> Response:
     figures, decisions = Figures(), latest_decisions(current_shop())
     counts = Counter(
         (decision.why, decision.due) for decision in decisions
@@ -31,15 +35,38 @@ def show() -> Response:
         charts.Bar(why.capitalize(), count, marked=due) for (why, due), count in counts
     ]
     addressed = [decision for decision in decisions if decision.email]
+    with current_shop().store.read() as db:
+        rejected = len(addresses.rejected(db))
     return figures.page(
         "reminders",
         chart=figures.report and reminder_chart(figures.report),
-        missing=reminders.missing_settings(current_shop()),
+        **mistake,
+        troubles=mail.troubles(current_shop()),
+        rejected=rejected,
+        missing=reminders.missing_settings(current_shop(), send=current_site().send),
         reasons=rows and charts.bars("Open baskets", rows, "{:,.0f}".format),
         looked_at=len(decisions),
         capped=len(decisions) == LATEST_BASKETS,
         decisions=sorted(addressed, key=lambda decision: not decision.due)[:_LISTED],
     )
+
+
+@blueprint.post("/reminders/test")
+@form_of(show)
+def send_test() -> Response:
+    try:
+        said = reminders.send_test(
+            current_shop(), field("address"), send=current_site().send
+        )
+    except ShopPlugError as error:
+        raise InputError(str(error)) from error
+    return go(".reminders", said)
+
+
+@blueprint.post("/reminders/free")
+def free_rejected() -> Response:
+    count = privacy.free_rejected(current_shop())
+    return go(".reminders", f"Addresses freed: {count:,}. Each must consent again.")
 
 
 def _email(basket: str) -> reminders.Email:

@@ -8,8 +8,7 @@ import click
 from django.core.management.base import BaseCommand, CommandError
 
 from shopplug.cli import main
-from shopplug.django import mail
-from shopplug.django.site import get_app, get_shop, has_oscar
+from shopplug.django.site import get_app, get_shop, has_oscar, mailer
 from shopplug.errors import ShopPlugError
 
 
@@ -37,11 +36,9 @@ class Command(BaseCommand):
         host: dict[str, object] = {"db": shop.path}
         # Making it records where the endpoints are, for the links in emails.
         get_app()
-        settings = shop.settings
         # Every project has a mail backend, so MAIL_FROM is what turns reminders on.
-        wanted = settings.mail_from or args[0] == "remind"
-        if wanted and not (settings.smtp_url or settings.mail_webhook_url):
-            host["send"] = mail.send
+        if shop.settings.mail_from or args[0] == "remind":
+            host["send"] = mailer()
         if has_oscar():
             from shopplug.hooks.oscar.source import Oscar
 
