@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 from sqlite_utils import Database
 
+from shopplug.history import Line
 from shopplug.product import Product, product_from
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.values import as_amount
@@ -171,3 +172,16 @@ def urls(db: Database, after: int) -> Iterator[tuple[int, str, str | None]]:
     sql = """select revision, id, json_extract(fields, '$.url') from products
         where revision > ? and listed"""
     return db.conn.execute(sql, (after,))
+
+
+def price(db: Database, line: Line, at: float) -> Decimal | None:
+    """What a line's variant, or else its product, costs. Its siblings are not read."""
+    if not (found := resolve(db, line.variant or "") or resolve(db, line.product_id)):
+        return None
+    sql = """select fields from entries where id = ?2
+        or id = (select id from products where number = ?1) order by id != ?2"""
+    own = (
+        _product(text).at(at).price
+        for (text,) in db.conn.execute(sql, found).fetchall()
+    )
+    return next(filter(None, own), None)

@@ -29,7 +29,9 @@ def append(db: Database, at: float, what: str, subject: object = "-") -> None:
             # The line break comes first, so that a line cut short spoils no other.
             file.write(f"\n{at} {what} {subject} .")
             file.flush()
-            os.fsync(file.fileno())
+            if what != "closed":
+                # Only an opt-out is worth a second wait for the disk.
+                os.fsync(file.fileno())
             if db.conn.in_transaction:
                 db.conn.execute("update shop set ledger = ?", (file.tell(),))
     except OSError as error:

@@ -161,9 +161,13 @@ def _write(
     changes["lines"] = dumps([line.packed() for line in lines])
     if not said.browser:
         changes["signed"] = True
-    if listed := _listed(db, reported[:MAX_KEPT_LINES], at):
+    if priced := [line for line in reported[:MAX_KEPT_LINES] if line.price]:
+        # The catalogue's price beside each of the shop's, to follow its changes.
+        listed: dict[str, object] = dict(old.listed) if old else {}
+        listed |= {
+            x.variant or x.product_id: catalogue.price(db, x, at) for x in priced
+        }
         held = {line.variant or line.product_id for line in lines}
-        listed = (old.listed if old else {}) | listed
         changes["listed"] = dumps({id: listed[id] for id in listed.keys() & held})
     if old and not (active and _is_another(old, at, lines)):
         basket = old
@@ -182,20 +186,6 @@ def _write(
     _update(db, basket, changes)
     if not said.browser:
         identity.recognise(db, basket.id, basket.lines, at)
-
-
-def _listed(db: Database, lines: list[Line], at: float) -> dict[str, object]:
-    """The catalogue's price beside each that the shop gave, to follow its changes."""
-    found: dict[str, object] = {}
-    for line in lines:
-        some_id = line.variant or line.product_id
-        known = line.price and (
-            catalogue.resolve(db, some_id) or catalogue.resolve(db, line.product_id)
-        )
-        if known:
-            product = catalogue.by_number(db, [known[0]])[0][1].at(at)
-            found[some_id] = (product.variant(some_id) or product).price
-    return found
 
 
 def _is_another(old: Basket, at: float, lines: list[Line]) -> bool:
