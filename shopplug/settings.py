@@ -155,7 +155,7 @@ class Settings:
     public_url: str = _setting("", _base_url)
     url_prefix: str = _setting("/shopplug", _prefix)
     origins: tuple[str, ...] = _setting((), _urls)
-    proxies: int = _setting(0, _number(0, 5, int))
+    proxies: int | None = _setting(None, _number(0, 5, int))
     locale: str = _setting("en", _locale)
     currency: str = _setting("", _currency)
     timezone: str = _setting("UTC", _timezone)

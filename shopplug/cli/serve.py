@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from shopplug.cli.common import db_option, open_shop, warn_of_dead_links
+from shopplug.cli.common import db_option, open_shop, progress, warn_of_dead_links
 
 
 @click.command("serve")
@@ -16,7 +16,13 @@ from shopplug.cli.common import db_option, open_shop, warn_of_dead_links
     show_default=True,
     help="The address to listen on. Put a proxy with HTTPS in front of it.",
 )
-@click.option("--workers", type=click.IntRange(1, 64), default=2, show_default=True)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 64),
+    default=1,
+    show_default=True,
+    help="Processes. Each takes up to 150 MB.",
+)
 @click.option(
     "--no-jobs",
     is_flag=True,
@@ -27,7 +33,9 @@ def command(db: Path, port: int, host: str, workers: int, no_jobs: bool) -> None
     from shopplug.flask import create_app
     from shopplug.flask.server import serve
 
-    shop = open_shop(db)
+    if not db.exists():
+        progress(f"There was no shop at {db}, so this is a new, empty one.")
+    shop = open_shop(db, create=True)
     warn_of_dead_links(shop)
     serve(
         create_app(shop),

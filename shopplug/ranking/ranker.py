@@ -167,6 +167,14 @@ class Ranker:
             found = None if number is None else index.products([number])[0]
         return found and found.at(self._clock())
 
+    def knows(self, some_id: str) -> bool:
+        """Whether an id means a product. Far quicker than `product`."""
+        snapshot = self._snapshot
+        with self._store.read():
+            if snapshot and snapshot.index.number(some_id) is not None:
+                return True
+            return self.version().index.number(some_id) is not None
+
     def top_pairs(self, n: int) -> list[tuple[Product, Product, int, float]]:
         """Pairs on sale that sell together well beyond chance: orders and lift."""
         snapshot = self.version()

@@ -6,6 +6,8 @@ from sqlite_utils import Database
 
 #: Training reads only the latest events, so that its memory has a ceiling.
 MAX_LEARNT = 10_000_000
+#: The sender of an event from an address that reported more than a shopper could.
+UNHEARD = -1
 
 
 def viewed(
@@ -31,13 +33,13 @@ def everything(db: Database) -> Iterator[list[Row]]:
     reported of a product, only the last view and the last add are given.
     """
     rows = db.conn.execute(
-        """select at, visitor, type, product_id, origin is not null, previous, sender
+        f"""select at, visitor, type, product_id, origin is not null, previous, sender
         from events where type != 'remove'
         and +at >= coalesce(
             (select at from events order by at desc limit 1 offset ?), +at)
         and (origin is not 'browser' or sender is null or rowid in (
             select max(rowid) from events
-            where origin = 'browser' and sender is not null
+            where origin = 'browser' and sender != {UNHEARD}
             group by type, product_id, sender))""",
         (MAX_LEARNT - 1,),
     )

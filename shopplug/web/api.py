@@ -134,10 +134,9 @@ def _whole(value: Any, depth: int = 0) -> Any:
     """JSON has one kind of number, so an id of 7.0 is the id 7."""
     if depth > MAX_DEPTH:
         raise BadRequest(f"The body may be nested at most {MAX_DEPTH} deep.")
-    if isinstance(value, dict):
-        return {name: _whole(one, depth + 1) for name, one in value.items()}
-    if isinstance(value, list):
-        return [_whole(one, depth + 1) for one in value]
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            value[key] = _whole(value[key], depth + 1)
     exact = isinstance(value, float) and value.is_integer() and abs(value) <= 2**63
     return int(value) if exact else value
 

@@ -5,33 +5,43 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from flask import Blueprint, Response, request
-from limits import parse as rate
 
 from shopplug import messages
 from shopplug.errors import SettingError
 from shopplug.records import Browser
+from shopplug.settings import DAY, HOUR
 from shopplug.store import controls, tickets
+from shopplug.store.events import UNHEARD
 from shopplug.web.browsers import check_origin, is_automated
-from shopplug.web.limits import client_address, is_shared, read_body
+from shopplug.web.limits import Limit, client_address, is_shared, read_body
 from shopplug.web.openapi import fits, parse
 from shopplug.web.site import Site, current_site
 
 blueprint = Blueprint("beacon", __name__)
 
 MAX_BODY = 32_000
-#: Events in one worker: from one visitor, from one address, and from an address of
-#: the shop's own network, which may be a proxy that carries everyone.
-PER_VISITOR = rate("600/minute")
-PER_ADDRESS = rate("3000/minute")
-PER_SHARED_ADDRESS = rate("300000/minute")
-#: New visitors from one address. Any more are recorded as anonymous.
-VISITORS_PER_ADDRESS = rate("20/hour")
-_ONCE_AN_HOUR, _ONCE_A_DAY = rate("1/hour"), rate("1/day")
+PER_VISITOR = Limit("events from one visitor", 600, 60)
+PER_ADDRESS = Limit("events from one address", 3_000, 60)
+#: An address of the shop's own network may be a proxy that carries everyone.
+PER_SHARED_ADDRESS = Limit("events", 300_000, 60)
+#: What one address can add to the shop's file: some 1,500 pages.
+BYTES = Limit("events from one address today", 1_000_000, DAY)
+# Past these, an address's visitors are anonymous, and the rest is dropped.
+VISITORS = Limit("new visitors", 20, HOUR)
+CLICKS = Limit("clicks", 200, DAY)
+#: A few are kept for `doctor`, and for a product whose catalogue is on its way.
+UNKNOWN = Limit("events of unknown products", 20, DAY)
+#: Past these, what an address reports is counted, but training does not learn from it.
+TAUGHT = Limit("products at once", 4, 5), Limit("products", 100, DAY)
+_ONCE_A_DAY = Limit("once", 1, DAY)
 _PREFLIGHT = {
     "Access-Control-Allow-Headers": "Content-Type",
     "Access-Control-Max-Age": "7200",
 }
-_SET_PROXIES = "All visitors seem to have one address. Set PROXIES, most likely to 1."
+_ONE_ADDRESS = (
+    "All visitors seem to have one address. "
+    "Have the proxy set X-Forwarded-For, and leave PROXIES unset."
+)
 _SENDERS = 2**12
 
 Report = dict[str, Any]
@@ -51,13 +61,16 @@ def events() -> Response:
     shared = is_shared(address)
     limit = PER_SHARED_ADDRESS if shared else PER_ADDRESS
     limiter.check(limit, address)
-    proxied = shared and not settings.proxies and "X-Forwarded-For" in request.headers
-    if proxied and limiter.hit(_ONCE_A_DAY, "proxy"):
-        site.hooks.failed("Telling visitors apart", SettingError(_SET_PROXIES))
-    batch = parse("Envelope", body := read_body(MAX_BODY))
-    if more := len(batch["events"]) - 1:
-        limiter.check(limit, address, cost=more)
-    sent = len(batch["events"])
+    is_public = request.environ.get("HTTP_ORIGIN", "").startswith("https:")
+    hidden = shared and is_public and "HTTP_X_FORWARDED_FOR" not in request.environ
+    if hidden and limiter.allows(_ONCE_A_DAY, "proxy"):
+        site.hooks.failed("Telling visitors apart", SettingError(_ONE_ADDRESS))
+    body = read_body(MAX_BODY)
+    if not shared:
+        limiter.check(BYTES, address, len(body))
+    batch = parse("Envelope", body)
+    if (sent := len(batch["events"])) > 1:
+        limiter.check(limit, address, sent - 1)
     batch["events"] = [event for event in batch["events"] if fits("Event", event)]
     if not batch["events"]:
         parse("Batch", body)  # Raises, saying what is wrong.
@@ -72,14 +85,15 @@ def events() -> Response:
         # Each panel has a ticket of its own, so it is its visitor who counts.
         holder = ticket and not visitor and tickets.visitor_of(db, ticket, shop.clock())
     if who := visitor or holder or ticket:
-        limiter.check(PER_VISITOR, who, cost=len(batch["events"]))
-        if not (shared or _admits(site, address, who)):
+        limiter.check(PER_VISITOR, who, len(batch["events"]))
+        if not (shared or limiter.admits([VISITORS], address, who)):
             visitor = ticket = None
 
-    batch_of = _Batch(site, salt, None if shared else _few_bits(salt, address))
+    batch_of = _Batch(site, salt, None if shared else address)
     # WooCommerce's server reports its baskets under the widget's own id.
     by = Browser(ticket, not site.visitor and settings.platform != "woocommerce")
-    reports, now = filter(None, map(batch_of.usable, batch["events"])), shop.clock()
+    reports = [one for one in batch["events"] if batch_of.keeps(one)]
+    now = shop.clock()
     shop.record(messages.of_report(one, now, visitor, by) for one in reports)
     return _taken(batch["events"], sent)
 
@@ -97,47 +111,57 @@ def _taken(events: list[Report], sent: int) -> Response:
     return response
 
 
-def _admits(site: Site, address: str, visitor: str) -> bool:
-    """Whether a visitor is one of the few that an address may bring."""
-    is_new = site.limiter.test(_ONCE_AN_HOUR, address, visitor)
-    if is_new and not site.limiter.hit(VISITORS_PER_ADDRESS, address):
-        return False
-    site.limiter.hit(_ONCE_AN_HOUR, address, visitor)
-    return True
-
-
 class _Batch(NamedTuple):
     site: Site
     salt: bytes
-    #: The address, cut to a few bits that a million IPv4 addresses share, so that
-    #: no number of events gives it away. None where a proxy hides it.
-    address: int | None
+    #: None where a proxy hides it.
+    address: str | None
 
-    def usable(self, report: Report) -> Report | None:
-        """A report with its products named by id, and nothing left of any URL."""
+    def keeps(self, report: Report) -> bool:
+        """Names a report's products by id, and leaves nothing of any URL."""
+        knows = self.site.shop.ranker.knows
+        if report["type"] == "impression":
+            report["cards"] = [c for c in report["cards"] if knows(c["product"])]
+            return bool(report["cards"])
+        if report["type"] == "click":
+            return knows(report["product"]) and self._allows(CLICKS)
         if report["type"] == "basket":
             # Only Shopify's cart token is too long to guess.
             if self.site.shop.settings.platform != "shopify":
                 report.pop("basket_id", None)
-            for line in report["lines"]:
-                line["sender"] = self._sender(line["product"])
-        elif report["type"] in ("view", "add", "remove"):
-            find = self.site.locator.find
-            hints, referrer = report.pop("hints", ()), report.pop("referrer", None)
-            if not (product := report.get("product") or find(hints)):
-                return None
-            previous = report.get("previous") or (referrer and find([referrer]))
-            previous = previous if previous and previous != product else None
-            report.update(
-                product=product, previous=previous, sender=self._sender(product)
-            )
-        return report
+            report["lines"] = [one for one in report["lines"] if self._admits(one)]
+            return True
+        find = self.site.locator.find
+        hints, referrer = report.pop("hints", ()), report.pop("referrer", None)
+        product = report["product"] = report.get("product") or find(hints)
+        previous = report.get("previous") or (referrer and find([referrer]))
+        # A shopper comes to a product from one page, not from every page.
+        stepped = (
+            previous
+            and previous != product
+            and knows(previous)
+            and self._allows(_ONCE_A_DAY, product)
+        )
+        report["previous"] = previous if stepped else None
+        return bool(product) and self._admits(report)
 
-    def _sender(self, product: str) -> int | None:
-        """Tells apart those who report a product. It differs from page to page."""
+    def _allows(self, limit: Limit, *more: object) -> bool:
+        key = self.address, *more
+        return self.address is None or self.site.limiter.allows(limit, key)
+
+    def _admits(self, line: Report) -> bool:
+        """Gives it a sender, which tells apart those who report that product."""
+        product, line["sender"] = line["product"], None
         if self.address is None:
-            return None
-        return _few_bits(self.salt, f"{self.address}\n{product}")
+            return True
+        # First cut to bits that a million IPv4 addresses share, so that no number of
+        # events gives the address away.
+        bits = _few_bits(self.salt, self.address)
+        heard = self.site.limiter.admits(TAUGHT, self.address, product)
+        line["sender"] = (
+            _few_bits(self.salt, f"{bits}\n{product}") if heard else UNHEARD
+        )
+        return self.site.shop.ranker.knows(product) or self._allows(UNKNOWN)
 
 
 def _few_bits(salt: bytes, text: str) -> int:

@@ -1,16 +1,23 @@
 """What every endpoint shares against abuse: body sizes, addresses and rates."""
 
-import time
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from ipaddress import ip_address, ip_network
+from typing import Any, NamedTuple
 
+import orjson
+from cachetools import FIFOCache
 from flask import request
-from limits import RateLimitItem
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
-from werkzeug.exceptions import RequestEntityTooLarge, TooManyRequests
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, TooManyRequests
 
 from shopplug.locks import fork_safe_lock
+from shopplug.settings import HOUR
+from shopplug.values import has_passed
+
+#: Parsed JSON takes memory by its parts, not by its bytes.
+MAX_VALUES, MAX_CONTAINERS = 1_000_000, 250_000
+#: Counts that a worker keeps for each limit.
+MAX_COUNTED = 5_000
 
 _counting = fork_safe_lock()
 _OWN_NETWORKS = [
@@ -27,16 +34,38 @@ def read_body(limit: int) -> bytes:
     return body
 
 
-def client_address(proxies: int) -> str:
-    """Who is calling, as the outermost of the `proxies` trusted proxies saw it.
+def read_json(body: bytes) -> Any:
+    containers = body.count(b"{") + body.count(b"[")
+    if containers > MAX_CONTAINERS or containers + body.count(b",") > MAX_VALUES:
+        raise RequestEntityTooLarge(
+            f"The body may have at most {MAX_VALUES:,} values, "
+            f"of which {MAX_CONTAINERS:,} objects and lists."
+        )
+    try:
+        return orjson.loads(body)
+    except ValueError as error:
+        raise BadRequest(f"The body is not usable JSON: {error}") from None
 
-    An IPv6 address gives its /64, which is what one household has. It is for
-    limits and keyed hashes only, and is never stored.
+
+def client_address(proxies: int | None) -> str:
+    """Who is calling, as the outermost trusted proxy saw it.
+
+    Without a number of `proxies`, those on the shop's own network are trusted.
+    The address is for limits and keyed hashes only, and is never stored.
     """
-    address = request.environ.get("REMOTE_ADDR") or ""
-    hops = request.environ.get("HTTP_X_FORWARDED_FOR", "").split(",")
-    if 0 < proxies <= len(hops):
-        address = hops[-proxies].strip()[:64] or address
+    environ = request.environ
+    address = _household(environ.get("REMOTE_ADDR") or "")
+    hops = environ.get("HTTP_X_FORWARDED_FOR", "").split(",")
+    for trusted, hop in enumerate(reversed(hops)):
+        is_proxy = is_shared(address) if proxies is None else trusted < proxies
+        if not (is_proxy and hop.strip()):
+            break
+        address = _household(hop.strip()[:64])
+    return address
+
+
+def _household(address: str) -> str:
+    """An IPv6 address gives its /64, which is what one household has."""
     if "." in address:
         # IPv4, perhaps inside IPv6 or followed by a port.
         return next(part for part in address.split(":") if "." in part)
@@ -55,18 +84,44 @@ def is_shared(address: str) -> bool:
         return not address
 
 
-class Limiter(FixedWindowRateLimiter):
-    """Counts in this worker's memory."""
+class Limit(NamedTuple):
+    name: str
+    most: int
+    seconds: int
 
-    def __init__(self) -> None:
-        super().__init__(MemoryStorage())
 
-    def hit(self, item: RateLimitItem, *identifiers: str, cost: int = 1) -> bool:
+class Limiter:
+    """Counts in fixed windows, in this worker's memory.
+
+    Each limit has its own room, so that a flood of keys for one frees no other.
+    """
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        #: When each key's window began, and its count since.
+        self._windows: dict[Limit, FIFOCache[int, list[float]]] = {}
+
+    def allows(self, limit: Limit, key: Hashable, cost: int = 1) -> bool:
+        """Count a use; false if it is past the limit."""
+        now, key = self._clock(), hash(key)
         with _counting:
-            return super().hit(item, *identifiers, cost=cost)
+            if (windows := self._windows.get(limit)) is None:
+                windows = self._windows[limit] = FIFOCache(MAX_COUNTED)
+            window = windows.get(key)
+            if window is None or has_passed(limit.seconds, window[0], now):
+                window = windows[key] = [now, 0]
+            window[1] += cost
+            return window[1] <= limit.most
 
-    def check(self, limit: RateLimitItem, *keys: str, cost: int = 1) -> None:
-        """Count a use; 429 if it is past the limit."""
-        if not self.hit(limit, *keys, cost=cost):
-            wait = int(self.get_window_stats(limit, *keys).reset_time - time.time()) + 1
-            raise TooManyRequests("Too many requests. Slow down.", retry_after=wait)
+    def admits(self, limits: Sequence[Limit], key: Hashable, member: Hashable) -> bool:
+        """Whether `member` is among the few different ones that a key may bring."""
+        lately = Limit(f"admitted as {limits[0].name}", 0, HOUR)
+        if not self.allows(lately, (key, member), 0):
+            return True
+        fits = all(self.allows(limit, key) for limit in limits)
+        return fits and not self.allows(lately, (key, member))
+
+    def check(self, limit: Limit, key: Hashable, cost: int = 1) -> None:
+        if not self.allows(limit, key, cost):
+            said = f"Too many {limit.name}. Slow down."
+            raise TooManyRequests(said, retry_after=limit.seconds)

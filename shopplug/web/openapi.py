@@ -1,5 +1,6 @@
 """The OpenAPI description. Request bodies are checked against it, so it stays true."""
 
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -10,6 +11,7 @@ from werkzeug.exceptions import BadRequest
 
 from shopplug.phrases import phrases
 from shopplug.recommendation import KINDS, METHODS, PLACEMENT_NAME
+from shopplug.web.limits import read_json
 from shopplug.widget.markup import ALL_LAYOUTS
 
 Json = dict[str, Any]
@@ -28,6 +30,8 @@ SIGNED = {
     "products": ("Catalogue", "Changed", "Add or update products."),
     "products/withdraw": ("Withdrawal", "Changed", "Hide products until saved again."),
 }
+#: The validator copies what it complains of several times, so more is not explained.
+_EXPLAINED = 500_000
 _OPERATION_IDS = {
     "panel": "render",
     "products": "save_products",
@@ -103,21 +107,29 @@ def _ref(schema: str) -> Json:
 
 def parse(schema: str, body: bytes) -> Any:
     """A JSON body that fits the named schema, or 400 saying where it does not."""
-    try:
-        value = orjson.loads(body)
-        valid = _validator(schema).is_valid(value)
-        if not valid:
-            _validator(schema).validate(value)
-    except jsonschema_rs.ValidationError as error:
-        where = "/".join(map(str, error.instance_path)) or "The body"
-        raise BadRequest(f"{where}: {error.message:.300}") from None
-    except ValueError as error:
-        raise BadRequest(f"The body is not usable JSON: {error}") from None
+    if not fits(schema, value := read_json(body)):
+        raise BadRequest(_complaint(schema, value))
     return value
 
 
+def _complaint(schema: str, value: Any, *path: object) -> str:
+    said = f"does not fit the schema {schema} of openapi.json. Check its size."
+    products = schema == "Catalogue" and type(value) is dict and value.get("products")
+    for place, product in enumerate(products if type(products) is list else ()):
+        if not fits("Product", product):
+            return _complaint("Product", product, "products", place)
+    with suppress(ValueError, TypeError):  # Nested too deep to be copied.
+        if len(orjson.dumps(value)) < _EXPLAINED:
+            error = next(_validator(schema).iter_errors(value))
+            said, path = error.message, (*path, *error.instance_path)
+    return f"{'/'.join(map(str, path)) or 'The body'}: {said:.300}"
+
+
 def fits(schema: str, value: object) -> bool:
-    return _validator(schema).is_valid(value)
+    try:
+        return _validator(schema).is_valid(value)
+    except ValueError:
+        return False
 
 
 @cache

@@ -34,7 +34,7 @@ class Site:
     def __post_init__(self) -> None:
         self.shop = self.hooks.shop
         self.locator = Locator(self.shop)
-        self.limiter = Limiter()
+        self.limiter = Limiter(self.shop.clock)
 
     def hosts_visitor(self) -> str | None:
         """The host's id for this browser, unless it sends Global Privacy Control."""

@@ -6,11 +6,12 @@
 import base64
 import hashlib
 import hmac
+from contextlib import suppress
 from types import ModuleType
 
 import orjson
 from flask import Blueprint, Response, request
-from werkzeug.exceptions import Unauthorized
+from werkzeug.exceptions import BadRequest, Unauthorized
 
 from shopplug import privacy
 from shopplug.errors import InputError
@@ -18,7 +19,7 @@ from shopplug.hooks.guard import log
 from shopplug.hooks.shopify import webhooks as shopify
 from shopplug.hooks.woocommerce import webhooks as woocommerce
 from shopplug.shop import Shop
-from shopplug.web.limits import read_body
+from shopplug.web.limits import read_body, read_json
 from shopplug.web.site import current_shop, current_site
 
 blueprint = Blueprint("webhooks", __name__, url_prefix="/webhooks")
@@ -78,11 +79,9 @@ def _honour(shop: Shop, request: shopify.PrivacyRequest) -> None:
 
 
 def _payload(body: bytes) -> dict[str, object]:
-    try:
-        if isinstance(payload := orjson.loads(body), dict):
+    with suppress(BadRequest):
+        if isinstance(payload := read_json(body), dict):
             return payload
-    except orjson.JSONDecodeError:
-        pass
     raise InputError(
         "The body must be a JSON object. Set the webhook's format to JSON."
     )

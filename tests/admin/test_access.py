@@ -29,7 +29,7 @@ def test_every_address_sends_a_stranger_to_the_login(shop):
     for path, method in GUARDED:
         form = {"csrf": stranger.token(), "train": "1"}
         response = stranger.client.open(f"/shopplug{path}", method=method, data=form)
-        assert response.location == f"{ADMIN}/login"
+        assert response.location.partition("?")[0] == f"{ADMIN}/login"
 
 
 def test_every_change_needs_this_browsers_token(shop):
@@ -115,3 +115,45 @@ def test_pages_are_never_cached_framed_or_scripted(shop):
 
 def test_an_oversized_form_is_refused(shop):
     assert Merchant(shop).posts("/login", password="x" * 70_000).status_code == 413
+
+
+def test_strangers_behind_the_proxy_lock_nobody_else_out(shop):
+    def log_in(forwarded, given):
+        headers = {"X-Forwarded-For": forwarded}
+        visitor = Merchant(shop, address="127.0.0.1")
+        return visitor.posts("/login", headers, password=given).status_code
+
+    # What the client itself wrote in the header comes first, and is not believed.
+    tries = [log_in(f"192.0.2.{n}, 203.0.113.9, 10.0.0.2", "guess") for n in range(6)]
+    assert tries == [400] * 5 + [429]
+    assert log_in("203.0.113.10", PASSWORD) == 200
+
+
+def test_a_browser_that_has_logged_in_before_cannot_be_locked_out(shop, monkeypatch):
+    monkeypatch.setattr(shop.logins, "ALL_TRIES", 5)
+    merchant, guesser = Merchant(shop).logs_in(), Merchant(shop)
+    merchant.posts("/logout")
+    guesser.client.set_cookie("shopplug_known", "1.forged", path=ADMIN)
+    tries = [guesser.posts("/login", password="guess").status_code for _ in range(6)]
+    assert tries[-1] == 429
+    merchant.logs_in()
+
+
+def test_logging_out_from_the_tab_of_an_earlier_login_logs_out(shop):
+    merchant = Merchant(shop).logs_in()
+    old_tab = merchant.token()
+    merchant.posts("/logout")
+    merchant.logs_in()
+    assert merchant.posts("/experiments", csrf=old_tab).status_code == 403
+    merchant.posts("/logout", csrf=old_tab)
+    assert merchant.get("").status_code == 303
+
+
+def test_logging_in_leads_to_the_page_that_was_asked_for_and_no_other_site(shop):
+    merchant = Merchant(shop)
+    login = merchant.get("/products?q=blue+mug").location.removeprefix(ADMIN)
+    assert 'value="blue mug"' in merchant.posts(login, password=PASSWORD).text
+    for elsewhere in ("//other.example", "https://other.example", f"{ADMIN}/../../x"):
+        assert (
+            merchant.get("/login", query_string={"next": elsewhere}).location == ADMIN
+        )

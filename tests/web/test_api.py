@@ -133,3 +133,10 @@ def test_the_server_keeps_to_its_description(app, path, mode):
             assert response.status_code < 300, response.text
 
     check()
+
+
+def test_a_large_signed_body_is_refused_by_its_parts_and_names_a_bad_product(client):
+    assert signed(client, "products", {"products": [{}] * 300_000}).status_code == 413
+    products = [{"id": str(n), "name": "x" * 100} for n in range(9_000)]
+    refused = signed(client, "products", {"products": [*products, {"name": "No id"}]})
+    assert (refused.status_code, refused.text[:14]) == (400, "products/9000:")

@@ -6,11 +6,12 @@ import re
 import pytest
 from serving import ANN, BOB, app, beacon, client, ids, rows  # noqa: F401
 
-from shopplug import Event, Line
+from shopplug import Event, Line, Product
 from shopplug.hooks import Hooks
 from shopplug.records import EventsImported
 from shopplug.store import baskets
 from shopplug.web import beacon as endpoint
+from shopplug.web import limits
 
 # ruff: noqa: F811
 
@@ -212,9 +213,12 @@ def test_a_stranger_origin_stores_nothing(client, kitchen):
     assert rows(kitchen, "events") == []
 
 
-def test_a_flood_is_refused_while_others_are_served(client, kitchen, monkeypatch):
-    monkeypatch.setattr(endpoint, "PER_ADDRESS", endpoint.rate("4/minute"))
-    kitchen.configure(proxies=1)
+@pytest.mark.parametrize("proxies", [None, 1])
+def test_a_flood_is_refused_while_others_are_served(
+    client, kitchen, monkeypatch, proxies
+):
+    monkeypatch.setattr(endpoint, "PER_ADDRESS", endpoint.Limit("events", 4, 60))
+    kitchen.configure(proxies=proxies)
 
     def status(forwarded):
         return beacon(
@@ -239,3 +243,61 @@ def test_a_file_imported_again_after_an_erasure_changes_nothing(shop):
             )
             == 1
         )
+
+
+def test_a_caller_that_is_no_proxy_cannot_choose_its_address(client, kitchen):
+    for n in range(30):
+        headers = {"X-Forwarded-For": f"198.51.100.{n}"}
+        beacon(client, VIEW, address=PUBLIC, headers=headers)
+    assert len(set(rows(kitchen, "events", "sender"))) == 1
+
+
+def test_products_that_do_not_exist_are_not_shown_clicked_or_much_viewed(
+    client, kitchen
+):
+    def seen(*products):
+        cards = [{"product": one, "source": "similar"} for one in products]
+        return {"type": "impression", "placement": "product", "cards": cards}
+
+    views = [{"type": "view", "product": f"x{n}"} for n in range(40)]
+    made_up = [seen("x"), seen("x", "AP-S"), CLICK | {"product": "x"}, *views]
+    assert beacon(client, *made_up, VIEW, address=PUBLIC).status_code == 204
+    assert rows(kitchen, "impressions", "cards") == [('[["AP-S","similar"]]',)]
+    assert rows(kitchen, "clicks") == []
+    assert len(rows(kitchen, "events")) == endpoint.UNKNOWN.most + 1
+
+
+def test_one_address_adds_only_so_much_in_a_day(client, kitchen, clock):
+    while beacon(client, *[CLICK] * 50, address=PUBLIC).status_code == 204:
+        clock.advance(60)
+    assert len(rows(kitchen, "clicks")) == endpoint.CLICKS.most
+    assert beacon(client, VIEW, address="203.0.113.10").status_code == 204
+    clock.advance(days=1)
+    assert beacon(client, VIEW, address=PUBLIC).status_code == 204
+
+
+@pytest.mark.parametrize("way", ["steps", "views", "adds", "basket"])
+def test_one_request_from_ten_addresses_reaches_few_pages(client, kitchen, way):
+    pages = [f"page-{n}" for n in range(19)]
+    kitchen.upsert_products(Product(one, f"Printed card {one}") for one in pages)
+    everything = [{"product": one} for one in ("board", *pages)]
+    events = {
+        "steps": [{"type": "view", "product": "board", "previous": p} for p in pages],
+        "views": [{"type": "view", **one} for one in everything],
+        "adds": [{"type": "add", **one} for one in everything],
+        "basket": [{"type": "basket", "lines": everything}],
+    }[way]
+    for n in range(10):
+        named = {} if way == "steps" else {"visitor": f"sp_{n:032x}"}
+        beacon(
+            client, *events[n * (way == "steps") :], address=f"203.0.113.{n}", **named
+        )
+    kitchen.train()
+    assert sum("board" in ids(kitchen.recommend(one, 4)) for one in pages) <= 3
+
+
+def test_ever_new_addresses_do_not_fill_a_workers_memory(app, client, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COUNTED", 5)
+    for n in range(20):
+        beacon(client, VIEW, address=f"203.0.113.{n}", visitor=f"sp_{n:032x}")
+    assert max(map(len, app.extensions["shopplug"].limiter._windows.values())) == 5

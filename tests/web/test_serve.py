@@ -5,12 +5,15 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 
 import pytest
 import requests
 from serving import ids, shown
 
 from shopplug.store import notes
+
+STALLED = b"POST /shopplug/events HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n{"
 
 
 def serve(shop, *options):
@@ -20,10 +23,19 @@ def serve(shop, *options):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch.")
-def test_it_serves_on_loopback_runs_the_jobs_and_stops_cleanly(kitchen):
-    with serve(kitchen, "--port", "0") as server:
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_it_serves_beside_stalled_clients_runs_the_jobs_and_stops_cleanly(
+    kitchen, workers
+):
+    with (
+        serve(kitchen, "--port", "0", "--workers", workers) as server,
+        ExitStack() as held,
+    ):
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
+            for _ in range(40):
+                address = "127.0.0.1", int(url.rpartition(":")[2])
+                held.enter_context(socket.create_connection(address)).sendall(STALLED)
             panel = requests.get(
                 f"{url}/shopplug/panel?product=mug&count=1", timeout=60
             )
@@ -46,3 +58,14 @@ def test_a_port_in_use_is_said_plainly(kitchen):
         complaint = server.communicate(timeout=60)[1]
     assert complaint.startswith("Error: Cannot listen")
     assert server.returncode == 1
+
+
+def test_it_starts_in_an_empty_folder(shop):
+    shop.path = shop.path.with_name("new.db")
+    with serve(shop, "--port", "0", "--no-jobs") as server:
+        try:
+            url = re.search(r"http://\S+", server.stdout.readline())[0]
+            assert requests.get(url, timeout=60).status_code == 200
+        finally:
+            server.terminate()
+        assert "a new, empty one" in server.communicate(timeout=60)[1]

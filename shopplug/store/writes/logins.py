@@ -17,7 +17,8 @@ class Logins:
     def attempt(self, client: int, token: str | None) -> bool:
         """Count a wrong password, or start the login `token` for a right one.
 
-        False, and neither is done, after too many wrong passwords.
+        False, and neither is done, after too many wrong passwords. A `client` below
+        zero has logged in before, and nobody else's guesses lock it out.
         """
         now = self._clock()
         with self._store.write() as db:
@@ -25,7 +26,7 @@ class Logins:
             db.execute(sql, (now - self.WINDOW, now))
             sql = "select total(client = ?), count(*) from login_attempts"
             own, everyone = db.execute(sql, (client,)).fetchone()
-            if own >= self.TRIES or everyone >= self.ALL_TRIES:
+            if own >= self.TRIES or (client >= 0 and everyone >= self.ALL_TRIES):
                 return False
             if token is None:
                 db.execute("insert into login_attempts values (?, ?)", (now, client))

@@ -6,11 +6,15 @@ import secrets
 from flask import Response, request, url_for
 from werkzeug.exceptions import Forbidden, TooManyRequests
 
+from shopplug.settings import DAY
 from shopplug.store import controls
 from shopplug.web.limits import client_address
 from shopplug.web.site import Site
 
 _LOGIN, _BROWSER = "shopplug_login", "shopplug_browser"
+#: Marks a browser that has logged in before.
+_KNOWN = "shopplug_known"
+_HALF = 32
 
 
 class Access:
@@ -35,12 +39,15 @@ class Access:
 
     @property
     def csrf_token(self) -> str:
-        return self._digest("csrf", self._browser, self._login)
+        browser = self._digest("browser", self._browser)[:_HALF]
+        return browser + self._digest("csrf", self._browser, self._login)[:_HALF]
 
-    def check_csrf(self) -> None:
+    def check_csrf(self, any_login: bool) -> None:
+        """With `any_login`, a page from an earlier login of this browser will do."""
         own = request.headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none")
-        given = request.form.get("csrf", "").encode()
-        if not (own and hmac.compare_digest(given, self.csrf_token.encode())):
+        length = _HALF if any_login else None
+        given = request.form.get("csrf", "").encode()[:length]
+        if not (own and hmac.compare_digest(given, self.csrf_token.encode()[:length])):
             raise Forbidden(
                 "This form has expired. Go back, reload the page and try again."
             )
@@ -49,6 +56,11 @@ class Access:
         logins, login = self._shop.logins, secrets.token_urlsafe(32)
         address = client_address(self._shop.settings.proxies)
         client = int(self._digest("client", address)[:4], 16)
+        name = request.cookies.get(_KNOWN, "").partition(".")[0]
+        if hmac.compare_digest(
+            request.cookies.get(_KNOWN, "").encode(), self._mark(name).encode()
+        ):
+            client = -1 - int(name, 16)
         right = hmac.compare_digest(
             self._digest(password), self._digest(self._password)
         )
@@ -59,7 +71,11 @@ class Access:
             raise TooManyRequests(said, retry_after=logins.WINDOW)
         if right:
             set_cookie(response, _LOGIN, login, logins.LASTS)
+            set_cookie(response, _KNOWN, self._mark(secrets.token_hex(6)), 365 * DAY)
         return right
+
+    def _mark(self, name: str) -> str:
+        return f"{name}.{self._digest('known', name, self._password)}"
 
     def log_out(self, response: Response) -> None:
         self._shop.logins.end(self._stored(self._login))

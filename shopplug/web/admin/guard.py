@@ -1,5 +1,6 @@
 """What stands before every page of the dashboard, and logging in and out."""
 
+import re
 from typing import Any
 
 from flask import Response, g, request
@@ -45,12 +46,14 @@ def _guard() -> Response | None:
     if not (access().granted or name in ("login", "log_in")):
         if site.is_admin:
             raise Forbidden("Log in to the shop as an administrator, then come back.")
-        return go(".login")
+        asked = request.full_path.removesuffix("?")
+        is_page = request.method == "GET" and (name != "overview")
+        return go(".login", next=request.script_root + asked if is_page else None)
     if request.method == "POST":
         limit = MAX_UPLOAD if name == "change_data" else MAX_FORM
         request.max_content_length = limit
         try:
-            access().check_csrf()
+            access().check_csrf(any_login=name in ("log_in", "log_out"))
         except RequestEntityTooLarge:
             said = f"That is more than the {limit / 1e6:g} MB that this form takes."
             raise RequestEntityTooLarge(said) from None
@@ -80,17 +83,25 @@ def _problem(error: Exception) -> Response:
 answer_errors(blueprint, _problem)
 
 
+def _onwards() -> Response:
+    """To the page that was asked for, if it is one of the dashboard's."""
+    response, asked = go(".overview"), request.args.get("next", "")
+    if re.fullmatch(rf"{re.escape(response.location)}/\w[\w/.-]*(\?\S*)?", asked):
+        response.location = asked
+    return response
+
+
 @blueprint.get("/login")
 def login(**context: Any) -> Response:
     if access().granted or current_site().is_admin:
-        return go(".overview")
+        return _onwards()
     return page("login", **context)
 
 
 @blueprint.post("/login")
 @form_of(login)
 def log_in() -> Response:
-    response, password = go(".overview"), request.form.get("password", "")
+    response, password = _onwards(), request.form.get("password", "")
     if not (current_site().is_admin or access().log_in(password, response)):
         raise InputError("That is not the password.")
     return response
