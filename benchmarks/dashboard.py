@@ -15,11 +15,11 @@ from typing import Any
 from flask import Flask
 from tabulate import tabulate
 
+from benchmarks.timing import seconds
 from shopplug import Line, Order, Product, Shop, records
+from shopplug.evaluation.counting import count_traffic
 from shopplug.flask import ShopPlug
-from shopplug.hooks import Hooks
 from shopplug.settings import DAY
-from shopplug.web.admin import tasks
 
 PAGES = [
     *("", "/report.csv", "/products?q=product", "/product?id=p1", "/merchandising"),
@@ -29,15 +29,17 @@ PRODUCTS = 3_000
 MOST_TIMES, MOST_SECONDS = 20, 1.0
 
 
-def _visits(count: int, now: float) -> Iterator[tuple[float, str, list[int], bool]]:
-    """Visits of five views over 28 days: when, who, what, and whether they ordered."""
-    rng, visits = random.Random(1), count // 5
+def _visits(
+    count: int, now: float, days: float = 28
+) -> Iterator[tuple[float, str, list[int], bool]]:
+    """Visits of five views over some days: when, who, what, and whether they ordered."""
+    rng, visits = random.Random(now // DAY), count // 5
     for number in range(visits):
         viewed = [int(PRODUCTS * rng.random() ** 2)]
         while len(viewed) < 5:
             viewed.append((viewed[-1] + rng.randint(1, 40)) % PRODUCTS)
-        at = now - 600 - 28 * DAY * (1 - number / visits)
-        yield at, f"visitor-{rng.randrange(visits * 2)}", viewed, rng.random() < 0.03
+        at = now - 600 - days * DAY * (1 - number / visits)
+        yield at, f"sp_{rng.getrandbits(128):032x}", viewed, rng.random() < 0.03
 
 
 def _import(shop: Shop, count: int) -> None:
@@ -56,11 +58,11 @@ def _browse(shop: Shop, count: int) -> None:
     """Live traffic inside an experiment, with an impression for every view."""
     now = time.time()
     Shop(shop.path, clock=lambda: now - 29 * DAY).start_experiment("blend", "text")
-    shop.record(_steps(count, now), wait=True)
+    shop.record(steps(count, now), wait=True)
 
 
-def _steps(count: int, now: float) -> Iterator[records.AnyRecord]:
-    for number, (at, visitor, viewed, ordered) in enumerate(_visits(count, now)):
+def steps(count: int, now: float, days: float = 28) -> Iterator[records.AnyRecord]:
+    for number, (at, visitor, viewed, ordered) in enumerate(_visits(count, now, days)):
         for step, product in enumerate(viewed):
             who: dict[str, Any] = {"at": at + step, "visitor": visitor}
             yield records.Viewed(**who, product_id=f"p{product}")
@@ -71,13 +73,13 @@ def _steps(count: int, now: float) -> Iterator[records.AnyRecord]:
                 yield records.Clicked(**who, product_id=card[0], source=card[1])
         lines = [Line(f"p{viewed[-1]}", price="20")]
         if ordered:
-            order = Order(str(number), lines, at + 9, visitor)
+            order = Order(f"{at:.0f}-{number}", lines, at + 9, visitor)
             yield records.OrdersSaved(at=at + 9, orders=[order], live=True)
         elif number % 20 == 0:
             yield records.BasketChanged(at=at + 9, visitor=visitor, lines=lines)
 
 
-def _shop(folder: Path, count: int, live: bool) -> Shop:
+def stocked(folder: Path, count: int, live: bool) -> Shop:
     shop = Shop(folder / "shop.db")
     shop.upsert_products(
         Product(
@@ -90,22 +92,6 @@ def _shop(folder: Path, count: int, live: bool) -> Shop:
     return shop
 
 
-def _hook_times(shop: Shop, while_counting: bool) -> list[float]:
-    hooks, times = Hooks(shop), list[float]()
-    while len(times) < 300 or (while_counting and _is_counting(shop)):
-        started = time.perf_counter()
-        hooks.on_product_page("timer", f"p{len(times) % PRODUCTS}")
-        times.append(time.perf_counter() - started)
-        time.sleep(0.01)
-    return times
-
-
-def _is_counting(shop: Shop) -> bool:
-    task = tasks.latest(shop, tasks.COUNTING)
-    assert task is None or task.state != "failed", task
-    return task is not None and task.state == "running"
-
-
 def _time(shop: Shop) -> dict[str, Any]:
     app = Flask(__name__)
     ShopPlug(app, Shop(shop.path), is_admin=lambda request: True)
@@ -116,29 +102,19 @@ def _time(shop: Shop) -> dict[str, Any]:
         assert client.get(f"/shopplug/admin{page}").status_code < 400, page
         return time.perf_counter() - started
 
-    started = time.perf_counter()
-    first = {page: load(page) for page in PAGES}
-    waited = tasks.latest(shop, tasks.COUNTING) is not None
-    busy = _hook_times(shop, while_counting=True)
-    ready = time.perf_counter() - started if waited else first[""]
-    idle = _hook_times(shop, while_counting=False)
     return {
-        "first": first,
+        "counting": seconds(count_traffic, shop),
+        "first": {page: load(page) for page in PAGES},
         "later": {
             page: statistics.median(load(page) for _ in range(5)) for page in PAGES
         },
-        "figures_ready": ready,
-        "hook_idle": statistics.median(idle),
-        "hook_counting": statistics.median(busy),
-        "hook_slowest": max(busy),
     }
 
 
 def measure(small: int = 10_000, large: int = 1_000_000) -> dict[str, Any]:
     """Seconds, by `imported` or `live`, then by `small` or `large`.
 
-    `first` is each page's first load after the events arrive, and `figures_ready`
-    how long until the overview has figures that include them all.
+    `first` is each page's first load after `counting`, which is what `tick` does.
     """
     found: dict[str, Any] = {"imported": {}, "live": {}}
     # The first run is thrown away: it pays for compiling the templates.
@@ -147,7 +123,7 @@ def measure(small: int = 10_000, large: int = 1_000_000) -> dict[str, Any]:
         *((k, s, c) for k in found for s, c in (("small", small), ("large", large))),
     ):
         with tempfile.TemporaryDirectory() as folder:
-            found[kind][size] = _time(_shop(Path(folder), count, kind == "live"))
+            found[kind][size] = _time(stocked(Path(folder), count, kind == "live"))
     return found
 
 
@@ -168,12 +144,7 @@ def main() -> None:
             *(f"{load} {s}" for load in ("first", "later") for s in sizes),
         ]
         print(tabulate(rows, header, floatfmt=".1f"))
-        print(
-            f"A million's figures were ready after {large['figures_ready']:.2f} s. "
-            f"A hook took {large['hook_counting'] * 1e6:.0f} µs meanwhile "
-            f"(at worst {large['hook_slowest'] * 1000:.1f} ms), "
-            f"and {large['hook_idle'] * 1e6:.0f} µs afterwards.\n"
-        )
+        print(f"Counting the million at once took {large['counting']:.1f} s.\n")
     if missed:
         print("A page is over its limit.")
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from shopplug import privacy, reminders
-from shopplug.errors import SettingError, StoreError
+from shopplug.errors import SettingError, ShopPlugError, StoreError
+from shopplug.evaluation.counting import count_traffic, retire
 from shopplug.hooks.guard import log_failure
 from shopplug.records import Noted
 from shopplug.reminders.delivery import Send
@@ -23,6 +25,17 @@ if TYPE_CHECKING:
 
 #: A sync, a training or a pruning that failed waits this many seconds at most.
 RETRY = 15 * 60
+#: Each has a lease and a note of its name. Nothing waits on training.
+_LANES = {
+    "tick": ("spool", "sync", "remind", "figures", "prune"),
+    "training": ("train",),
+}
+_KILLED = (
+    "It was killed before it ended, most likely for want of memory. "
+    "It will be tried again, less and less often."
+)
+
+Runs = dict[str, dict[str, Any]]
 
 
 @dataclass
@@ -44,40 +57,84 @@ class TickReport:
 def tick(
     shop: Shop, *, send: Send | None = None, source: Source | None = None
 ) -> TickReport:
-    """Do whatever is due: sync, train, remind, prune.
+    """Do whatever is due: sync, remind, count, prune, train.
 
     `send` is as for `remind`, and `source` as for `sync`. A job that fails is
     reported, and the others still run.
     """
-    with lease(shop.store, "tick") as held:
-        return _Tick(shop, send, source).run() if held else TickReport(busy=True)
+    report = TickReport()
+    for lane in _LANES:
+        with lease(shop.store, lane) as held:
+            if held:
+                _Tick(shop, send, source, lane, report).run()
+            elif lane == "tick":
+                return TickReport(busy=True)
+    return report
 
 
+def last_runs(shop: Shop) -> Runs:
+    """How each job last ended. One that began and holds no lease was killed."""
+    found: Runs = {}
+    for lane in _LANES:
+        runs = _runs(shop, lane)
+        if any("began" in run for run in runs.values()):
+            with lease(shop.store, lane) as free:
+                # Read again, because it may have ended since.
+                runs = _with_kills(_runs(shop, lane)) if free else runs
+        found |= {name: run for name, run in runs.items() if "at" in run}
+    return found
+
+
+def _runs(shop: Shop, lane: str) -> Runs:
+    with shop.store.read() as db:
+        note = notes.get(db, lane)
+    return {k: v for k, v in note.value.items() if k in _LANES[lane]} if note else {}
+
+
+def _with_kills(runs: Runs) -> Runs:
+    return runs | {
+        name: {
+            "at": run["began"],
+            "ok": False,
+            "message": _KILLED,
+            "kills": run.get("kills", 0) + 1,
+        }
+        for name, run in runs.items()
+        if "began" in run
+    }
+
+
+@dataclass
 class _Tick:
     """Each job gives what it did, which may be nothing, or None if it was not due."""
 
-    def __init__(self, shop: Shop, send: Send | None, source: Source | None) -> None:
-        self.shop, self.send, self.source = shop, send, source
-        self.report = TickReport()
-        note = self._note("tick")
-        #: Each job's last real run, as kept in the note.
-        self.last: dict[str, dict[str, Any]] = note.value if note else {}
+    shop: Shop
+    send: Send | None
+    source: Source | None
+    lane: str
+    report: TickReport
 
-    def run(self) -> TickReport:
-        for job in (
-            self.spool,
-            self.sync,
-            self.train,
-            self.remind,
-            self.prune,
-            self.figures,
-        ):
-            self._attempt(job)
+    def run(self) -> None:
+        noted = _runs(self.shop, self.lane)
+        #: Each job's last real run, as kept in the note.
+        self.last = _with_kills(noted)
+        for name in _LANES[self.lane]:
+            if "began" in noted.get(name, {}):
+                log_failure(name, ShopPlugError(_KILLED))
+                self.report.failed[name] = _KILLED
+            self._attempt(getattr(self, name))
         try:
-            self.shop.record(Noted(at=self.shop.clock(), name="tick", value=self.last))
+            self._keep(self.last)
         except StoreError as error:
             self.report.failed["tick"] = str(error)
-        return self.report
+
+    def _keep(self, runs: Runs) -> None:
+        self.shop.record(Noted(at=self.shop.clock(), name=self.lane, value=runs))
+
+    def _begin(self, name: str) -> None:
+        """Leave word, so that the next tick knows if this job never ends."""
+        run = self.last.get(name, {}) | {"began": self.shop.clock()}
+        self._keep(self.last | {name: run})
 
     def _attempt(self, job: Callable[[], str | None]) -> None:
         name = job.__name__
@@ -88,6 +145,8 @@ class _Tick:
             said, ok = str(error) or type(error).__name__, False
         if said is not None:
             self.last[name] = {"at": self.shop.clock(), "ok": ok, "message": said}
+            with suppress(StoreError):
+                self._keep(self.last)
         if said:
             (self.report.done if ok else self.report.failed)[name] = said
 
@@ -100,9 +159,11 @@ class _Tick:
         last, note, now = self.last.get(name), self._note(name), self.shop.clock()
         if note and note.at <= now and not (last and note.at <= last["at"] <= now):
             return has_passed(every, note.at, now)
-        return not last or has_passed(
-            every if last["ok"] else min(every, RETRY), last["at"], now
-        )
+        if last and "kills" in last:
+            every = min(RETRY * 2 ** min(last["kills"], 10), DAY / 2)
+        elif last and not last["ok"]:
+            every = min(every, RETRY)
+        return not last or has_passed(every, last["at"], now)
 
     def spool(self) -> str:
         count = self.shop.store.spool.drain()
@@ -115,6 +176,7 @@ class _Tick:
             return None
         from shopplug.hooks.sync import sync
 
+        self._begin("sync")
         return str(sync(self.shop, source=self.source))
 
     def train(self) -> str | None:
@@ -132,7 +194,10 @@ class _Tick:
         # A worker meets damage deep in the model only when it reads that part.
         sound = is_as_sealed(shop.model_path) and shop.ranker.model_status() is None
         urgent = changed or not sound
-        said = str(shop.train()) if self._must_train(urgent) else None
+        said = None
+        if self._must_train(urgent):
+            self._begin("train")
+            said = str(shop.train())
         if known is None or (said and changed):
             shop.record(Noted(at=shop.clock(), name="recipe", value=recipe))
         return said
@@ -173,11 +238,12 @@ class _Tick:
         # What is deleted is gone, so a jump of the clock must last to be believed.
         last = self.last.get("prune")
         now = last and min(self.shop.clock(), last["at"] + 2 * every)
-        count = privacy.prune(self.shop, now) if now else 0
+        count = 0
+        if now:
+            self._begin("prune")
+            count = retire(self.shop, now) + privacy.prune(self.shop, now)
         return f"Unlinked or removed {count:,} old records." if count else ""
 
     def figures(self) -> str:
-        from shopplug.evaluation.saved import refresh
-
-        refresh(self.shop)
+        count_traffic(self.shop, settled_only=True)
         return ""

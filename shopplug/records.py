@@ -4,6 +4,7 @@ Records wait in spool and outbox files as the JSON of a `Batch`. So the names of
 classes and fields are part of the stored format, and a new field needs a default.
 """
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -179,6 +180,16 @@ class Noted(Record, kw_only=True):
     value: Any
 
 
+class Counted(Record, kw_only=True):
+    """What the traffic of a stretch of time adds up to, as it stood `at` a moment."""
+
+    since: float
+    until: float
+    figures: Mapping[str, Mapping[str, float]]
+    #: It will never be counted again, so its log may go.
+    sealed: bool = False
+
+
 class Failed(Record, kw_only=True):
     is_traffic = True
     kind: str
@@ -199,6 +210,7 @@ AnyRecord = (
     | Reminded
     | Restored
     | Noted
+    | Counted
     | Failed
 )
 

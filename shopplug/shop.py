@@ -194,6 +194,10 @@ class Shop:
         self.drop_old_uploads()
         return erasure.prune(self.store, before, now)
 
+    def drop_log(self, before: float, ended: list[int]) -> int:
+        """Remove the traffic that has been added up for good."""
+        return erasure.drop_log(self.store, before, ended)
+
     def drop_old_uploads(self) -> None:
         """Exports hold addresses, so one that was never imported is not kept."""
         with suppress(OSError):

@@ -29,20 +29,29 @@ def main(db: str) -> None:
     threading.Thread(target=outlive_nobody, daemon=True).start()
     priority = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
     command = [sys.executable, "-m", "shopplug", "tick", "--db", db]
+    ticks: list[subprocess.Popen[bytes]] = []
     while not stopping.is_set():
-        tick = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            creationflags=priority,
-        )
-        while tick.poll() is None and not stopping.wait(0.2):
-            pass
+        ticks = [tick for tick in ticks if not _has_ended(tick)]
+        # A second one sends the reminders while the first is still training.
+        if len(ticks) < 2:
+            quiet = subprocess.DEVNULL
+            ticks.append(
+                subprocess.Popen(
+                    command, stdin=quiet, stdout=quiet, creationflags=priority
+                )
+            )
+        stopping.wait(EVERY)
+    for tick in ticks:
         with suppress(subprocess.TimeoutExpired):
             tick.wait(_GRACE)
         tick.terminate()
         tick.wait()
-        stopping.wait(EVERY)
+
+
+def _has_ended(tick: "subprocess.Popen[bytes]") -> bool:
+    if (code := tick.poll()) and code < 0:
+        print(f"shopplug tick was killed by signal {-code}.", file=sys.stderr)
+    return code is not None
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it runs."""
 
 import os
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -21,7 +22,7 @@ COMMANDS = {
     "settings": "Show or change settings.",
     "rules": "Pin, exclude, boost and bury products.",
     "remind": "Email shoppers who left a basket.",
-    "tick": "Do whatever is due: sync, train, remind, prune.",
+    "tick": "Do whatever is due: sync, remind, prune, train.",
     "privacy": "Export or erase everything about one address or visitor.",
     "experiment": "Start or stop an A/B test.",
     "report": "Show what panels and reminders earn.",
@@ -64,3 +65,6 @@ def main(ctx: click.Context) -> None:
     """Recommendations and basket reminders for a small online shop."""
     if ctx.invoked_subcommand in _LONG and hasattr(os, "nice"):
         os.nice(max(0, 10 - os.nice(0)))
+        # If memory runs out, Linux then kills this process and spares the server.
+        with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+            score.write("1000")

@@ -16,10 +16,9 @@ from shopplug.cli.common import db_option, echo_table, open_shop, printable
 )
 @click.option("--json", "form", flag_value="json", help="Give JSON.")
 @click.option("--csv", "form", flag_value="csv", help="Give CSV, one figure to a row.")
-@click.option("--save", is_flag=True, help="Keep it for the dashboard; print nothing.")
-def command(db: Path, days: int, form: str | None, save: bool) -> None:
+def command(db: Path, days: int, form: str | None) -> None:
     """Show what panels and reminders earn, and each experiment's verdict."""
-    from shopplug.evaluation import saved, tables
+    from shopplug.evaluation import tables
     from shopplug.evaluation.cells import Cell
     from shopplug.evaluation.report import SIMULATED, build_report
     from shopplug.evaluation.spreadsheet import as_csv
@@ -31,9 +30,7 @@ def command(db: Path, days: int, form: str | None, save: bool) -> None:
         between = cell.show_range(locale)
         return cell.show(locale) + (between and f" ({between})")
 
-    if save:
-        saved.save(shop, report)
-    elif form == "json":
+    if form == "json":
         click.echo(json.dumps(report, indent=2))
     elif form == "csv":
         click.echo(as_csv(report), nl=False)

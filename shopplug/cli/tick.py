@@ -13,7 +13,7 @@ from shopplug.cli.common import db_option, open_shop
 @click.option("--quiet", is_flag=True, help="Print failures only, for cron.")
 @click.pass_obj
 def command(host: dict[str, Any] | None, db: Path, quiet: bool) -> None:
-    """Do whatever is due: sync, train, remind, prune. Run it every few minutes."""
+    """Do whatever is due: sync, remind, prune, train. Run it every few minutes."""
     from shopplug.jobs import tick
 
     # A host such as Django's manage.py lends its own mailer and catalogue.

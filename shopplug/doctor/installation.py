@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from shopplug import reminders
 from shopplug.doctor.finding import Finding
 from shopplug.evaluation.period import ago
+from shopplug.jobs import last_runs
 from shopplug.settings import DAY, HOUR
 from shopplug.shop import Shop
 from shopplug.store import checks, notes
@@ -125,7 +126,7 @@ def jobs(shop: Shop) -> Iterator[Finding]:
         )
     else:
         yield Finding("jobs", "ok", f"The jobs last ran {ago(now - tick.at)}.")
-    for name, run in tick.value.items() if tick else ():
+    for name, run in last_runs(shop).items():
         since = by_hand.get(name)
         if (
             not run["ok"]

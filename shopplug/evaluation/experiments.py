@@ -1,16 +1,18 @@
 """The results of an A/B test."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from dataclasses import asdict
-from itertools import dropwhile
 from typing import Any
 
+from sqlite_utils import Database
+
+from shopplug.evaluation import sessions
 from shopplug.evaluation.log import Log
-from shopplug.evaluation.sessions import Measures
 from shopplug.evaluation.verdict import Group, verdict
 from shopplug.experiment import Experiment
 from shopplug.settings import DAY
-from shopplug.store.reports import CLICK, EVENT, ORDER
+from shopplug.store import notes, reports
 
 _NAMES = {
     "blend": "Automatic blend",
@@ -36,54 +38,59 @@ def arm_name(arm: str) -> str:
     return _NAMES.get(arm) or arm.replace("_", " ").capitalize()
 
 
-def results(log: Log, experiment: Experiment, now: float) -> dict[str, Any]:
-    """A visitor enters with their first event: an arm with no panel has no impressions.
+def section(experiment: Experiment, arm: str) -> str:
+    """Where a tally keeps the sessions of an arm."""
+    return f"sessions:{experiment.id}:{arm}"
 
-    The verdict counts every visitor, because the paper's filters drop sessions for
+
+def final_note(experiment: Experiment) -> str:
+    """The note that keeps an ended test's result once its participants are gone."""
+    return f"experiment:{experiment.id}"
+
+
+def results(
+    db: Database, log: Log, experiment: Experiment, now: float
+) -> dict[str, Any]:
+    """The verdict counts every visitor, because the paper's filters drop sessions for
     reasons that a panel can change.
     """
-    until = experiment.stopped_at or now
-    arms = experiment.a, experiment.b
-    groups = {arm: Group(arm_name(arm)) for arm in arms}
-    measures = {arm: Measures(log) for arm in arms}
-    counts, orders = Counter[tuple[str, str]](), 0
-    for visitor, found in log.visitors(experiment.started_at, until):
-        # An erased visitor's stand-in would hash into either arm.
-        if visitor is None or visitor.startswith("unlinked:"):
-            orders += sum(step.kind == ORDER for step in found)
-            continue
-        steps = list(found)
-        orders += sum(step.kind == ORDER for step in steps)
-        if entered := list(dropwhile(lambda step: step.kind != EVENT, steps)):
-            arm = experiment.arm(visitor)
-            sales = [log.sale(step) for step in entered if step.kind == ORDER]
-            spent = sum(sale.total for sale in sales if sale.currency == log.currency)
-            groups[arm].add(bool(sales), spent)
-            measures[arm].add(steps)
-            counts[arm, "orders"] += len(sales)
-            counts[arm, "clickers"] += any(step.kind == CLICK for step in entered)
-    days = (until - experiment.started_at) / DAY
-    running = experiment.stopped_at is None
-    result = verdict(groups[experiment.a], groups[experiment.b], days, running)
+    if final := notes.get(db, final_note(experiment)):
+        return final.value
+    since, until = experiment.started_at, experiment.stopped_at or now
+    arms, sides = (experiment.a, experiment.b), reports.sides(db, experiment.id)
+    spent: list[dict[int, float]] = [defaultdict(float), defaultdict(float)]
+    begins = math.inf if log.begins is None else max(since, log.begins)
+    orders, tied = reports.spending(db, experiment.id, begins, until), [0, 0]
+    for participant, side, currency, total in orders:
+        if participant:
+            spent[side][participant] += log.amount(currency, total)
+            tied[side] += 1
+    a, b = groups = [
+        Group.of(arm_name(arm), sides[side][0], [*spent[side].values()])
+        for side, arm in enumerate(arms)
+    ]
+    result = verdict(a, b, (until - since) / DAY, experiment.stopped_at is None)
     if result["winner"] is not None:
         result["winner"] = arms[result["winner"]]
+    # A sealed tally begins at midnight, and a session ends after its last step inside.
+    sums = reports.added_up(reports.figures(db, since - 2 * DAY, until + DAY))
     return {
         **asdict(experiment),
         **result,
         "currency": log.currency,
-        "orders": orders,
-        "orders_tied": sum(counts[arm, "orders"] for arm in arms),
+        "orders": len(orders),
+        "orders_tied": sum(tied),
         "arms": [
             {
                 "arm": arm,
-                "name": group.name,
-                "visitors": len(group.bought),
-                "clickers": counts[arm, "clickers"],
-                "buyers": sum(group.bought),
-                "orders": counts[arm, "orders"],
-                "revenue": round(sum(group.spent), 3),
-                "measures": measures[arm].result(),
+                "name": groups[side].name,
+                "visitors": sides[side][0],
+                "clickers": sides[side][1],
+                "buyers": len(spent[side]),
+                "orders": tied[side],
+                "revenue": round(sum(spent[side].values()), 3),
+                "measures": sessions.measures(log, sums[section(experiment, arm)]),
             }
-            for arm, group in groups.items()
+            for side, arm in enumerate(arms)
         ],
     }

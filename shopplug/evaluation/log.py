@@ -1,10 +1,8 @@
-"""The live log, one visitor at a time, with ids folded into products."""
+"""Reading the live log in the shop's terms: ids as products, and money by currency."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
 import orjson
@@ -13,12 +11,9 @@ from sqlite_utils import Database
 from shopplug.history import FROM_CARD
 from shopplug.recommendation import PLACEMENT_NAME
 from shopplug.store import catalogue, reports
-from shopplug.store.reports import Step
 
 
 class Sale(NamedTuple):
-    currency: str
-    total: float
     #: What each product brought in.
     products: Mapping[str, float]
     #: The placement of the card from which a product was added, where a line says so.
@@ -28,22 +23,22 @@ class Sale(NamedTuple):
 class Log:
     def __init__(self, db: Database, currency: str) -> None:
         self._db = db
+        listed, used = reports.currencies(db)
+        usual = min(used, key=lambda code: (-used[code], code), default=listed)
         #: The one currency that revenue is summed in. Others are never converted.
-        self.currency = currency
+        self.currency = currency or usual
+        self._unnamed = currency or listed or usual
         self.begins = reports.first_step(db)
         self.product = lru_cache(100_000)(self._product)
         self.cards = lru_cache(20_000)(self._cards)
 
-    def visitors(
-        self, since: float, until: float, clicks_before: float = 0
-    ) -> Iterator[tuple[str | None, Iterator[Step]]]:
-        """Each visitor's steps, with their clicks from so many seconds earlier too."""
-        if self.begins is None:
-            return iter(())
-        steps = reports.steps(
-            self._db, max(since, self.begins), until, since - clicks_before
-        )
-        return groupby(steps, attrgetter("visitor"))
+    def code(self, named: str) -> str:
+        """An order that names no currency is in the shop's own."""
+        return named.upper() or self._unnamed
+
+    def amount(self, currency: str, total: object) -> float:
+        """What an order adds to revenue."""
+        return float(str(total or 0)) if self.code(currency) == self.currency else 0.0
 
     def _product(self, some_id: str) -> str:
         return catalogue.product_id(self._db, some_id) or some_id
@@ -52,12 +47,12 @@ class Log:
         """The products of an impression, each with its source."""
         return {self.product(some_id): source for some_id, source in orjson.loads(text)}
 
-    def sale(self, order: Step) -> Sale:
+    def sale(self, text: str, amount: str | None) -> Sale:
         """Lines count at their price, less their share of any discount.
 
         Those with no price share what is left of the total, by quantity.
         """
-        lines, total = orjson.loads(order.subject), float(order.detail or 0)
+        lines, total = orjson.loads(text), float(amount or 0)
         priced = sum(float(line[3]) * line[1] for line in lines if line[3] is not None)
         units = sum(line[1] for line in lines if line[3] is None)
         paid = total / priced if priced > total else 1
@@ -71,4 +66,4 @@ class Log:
                 added_from[product] = placement
             unit = each if price is None else float(price) * paid
             products[product] = products.get(product, 0) + unit * quantity
-        return Sale(order.name.upper() or self.currency, total, products, added_from)
+        return Sale(products, added_from)

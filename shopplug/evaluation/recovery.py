@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from shopplug.evaluation.log import Log
 from shopplug.evaluation.period import Period
 from shopplug.evaluation.verdict import Group, extra_revenue, measure
 from shopplug.store import reminders
@@ -14,38 +15,44 @@ from shopplug.store.reminders import Outcome
 FIGURES = ("baskets", "sent", "restored", "recovered_orders", "recovered_revenue")
 
 
-def _spent(outcome: Outcome, currency: str) -> float:
-    same = outcome.currency.upper() in ("", currency)
-    return float(outcome.total or 0) if same else 0.0
-
-
-def results(db: Database, period: Period, currency: str) -> dict[str, Any]:
+def results(db: Database, log: Log, period: Period) -> dict[str, Any]:
     """A basket's emails and order count on the day of its first reminder."""
     outcomes = reminders.outcomes(db, 0, math.nextafter(period.until, math.inf))
     daily: dict[str, list[float]] = {name: [0] * len(period.dates) for name in FIGURES}
     for one in outcomes:
         if one.sent and one.at >= period.since:
             ordered = one.order_id is not None
-            counts = (1, one.sent, one.restored, ordered, _spent(one, currency))
+            counts = (
+                1,
+                one.sent,
+                one.restored,
+                ordered,
+                log.amount(one.currency, one.total),
+            )
             for name, count in zip(FIGURES, counts, strict=True):
                 daily[name][period.day(one.at)] += count
     return {
         **{name: round(sum(daily[name]), 3) for name in FIGURES},
         "daily": daily,
-        "lift": _lift([one for one in outcomes if one.holdout], currency),
+        "lift": _lift([one for one in outcomes if one.holdout], log),
     }
 
 
-def _lift(outcomes: Sequence[Outcome], currency: str) -> dict[str, Any] | None:
+def _lift(outcomes: Sequence[Outcome], log: Log) -> dict[str, Any] | None:
     """Over all baskets under the latest holdout share: mixing shares mixes seasons."""
     if not outcomes:
         return None
-    held, reminded = Group("Held out"), Group("Reminded")
     # The coin is tossed for each address, so only an address's first basket counts.
     compared = [one for one in outcomes if one.holdout == outcomes[-1].holdout]
-    for one in {one.shopper: one for one in reversed(compared)}.values():
-        group = held if one.held_out else reminded
-        group.add(one.order_id is not None, _spent(one, currency))
+    firsts = {one.shopper: one for one in reversed(compared)}.values()
+
+    def group(name: str, held_out: bool) -> Group:
+        members = [one for one in firsts if one.held_out == held_out]
+        bought = [one for one in members if one.order_id is not None]
+        spent = [log.amount(one.currency, one.total) for one in bought]
+        return Group.of(name, len(members), spent)
+
+    held, reminded = group("Held out", True), group("Reminded", False)
     conversion, revenue = measure(held, reminded)
     sign = revenue.sign or conversion.sign
     sizes = len(held.bought), len(reminded.bought)

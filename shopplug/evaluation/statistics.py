@@ -1,11 +1,10 @@
-"""Intervals with the visitor as the unit, and a test that may be looked at every day.
+"""Intervals for ratios, and a test by visitor that may be looked at every day.
 
 The test is Robbins's normal mixture, scaled by the outcomes' own spread. Arms are
 coin flips, so that scaling holds at small counts and for one huge order alike.
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +53,11 @@ def compare(first: ArrayLike, second: ArrayLike) -> Comparison:
     apart = a.var() / len(a) + b.var() / len(b)
     margin = _critical(int(np.count_nonzero(both))) * math.sqrt(max(pooled, apart))
     difference = means[1] - means[0]
-    return Comparison(means[0], means[1], difference - margin, difference + margin)
+    low, high = difference - margin, difference + margin
+    if np.asarray(first).dtype == bool:
+        # Two shares differ by no more than the whole.
+        low, high = max(low, -1.0), min(high, 1.0)
+    return Comparison(means[0], means[1], low, high)
 
 
 def compare_spending(first: ArrayLike, second: ArrayLike) -> Comparison:
@@ -79,34 +82,23 @@ def buyers_needed(rate: float) -> float:
     return buyers
 
 
-@dataclass(slots=True)
-class Ratio:
-    """One sum over another, such as views per session, added up visitor by visitor."""
+class Ratio(NamedTuple):
+    """One sum over another, such as views per session, with its sums of products."""
 
-    visitors: int = 0
-    counted: int = 0
-    x: float = 0
-    y: float = 0
-    xx: float = 0
-    xy: float = 0
-    yy: float = 0
-
-    def add(self, y: float, x: float) -> None:
-        self.visitors += x > 0
-        self.counted += y > 0
-        self.x += x
-        self.y += y
-        self.xx += x * x
-        self.xy += x * y
-        self.yy += y * y
+    sessions: float
+    #: The sessions whose `y` is not zero.
+    counted: float
+    x: float
+    y: float
+    xx: float
+    xy: float
+    yy: float
 
     def estimate(self) -> dict[str, float | None]:
-        """With a 95% interval by the delta method, once enough visitors allow one."""
-        value = self.y / self.x if self.x else None
-        if value is None or self.visitors < 30 or self.counted < 10:
+        """With a 95% interval by the delta method, once enough sessions allow one."""
+        value, n = self.y / self.x if self.x else None, self.sessions
+        if value is None or n < 30 or self.counted < 10:
             return {"value": value, "low": None, "high": None}
         spread = max(self.yy - 2 * value * self.xy + value**2 * self.xx, 0)
-        margin = (
-            _Z_95 * math.sqrt(spread * self.visitors / (self.visitors - 1)) / self.x
-        )
+        margin = _Z_95 * math.sqrt(spread * n / (n - 1)) / self.x
         return {"value": value, "low": max(value - margin, 0), "high": value + margin}

@@ -72,13 +72,14 @@ def orders(panels: Data, currency: str) -> Table:
         ("Tied to a visitor", [rate(panels["orders_tied"], panels["orders"])]),
         ("Revenue", [cash(panels["revenue"], currency)]),
         *(
-            (f"Revenue in {code}", [cash(total, code)])
+            (f"Revenue in {code or 'no named currency'}", [cash(total, code)])
             for code, total in others.items()
         ),
     ]
     note = "Only orders tied to a visitor can be attributed, or count in an experiment."
     if others:
-        note += f" Every other revenue figure is for orders in {currency} alone."
+        own = currency or "no named currency"
+        note += f" Every other revenue figure is for orders in {own} alone."
     return Table("Orders", ("Measure", "Whole shop"), rows, note)
 
 
@@ -95,12 +96,11 @@ def sessions(columns: Mapping[str, Data], currency: str) -> Table:
         )
     for group, words in zip(GROUPS, _GROUPS, strict=True):
         found = [measures["sessions"][group] for measures in columns.values()]
-        revenue = "Revenue" if group == "all" else "Attributed revenue"
         rows += [
             (words.capitalize(), [Cell(one["sessions"]) for one in found]),
             (f"Orders in {words}", [Cell(one["orders"]) for one in found]),
             (
-                f"{revenue} of {words}",
+                f"Revenue of {words}",
                 [cash(one["revenue"], currency) for one in found],
             ),
         ]
@@ -109,7 +109,7 @@ def sessions(columns: Mapping[str, Data], currency: str) -> Table:
     )
     note = (
         "Sessions of one event, or not beginning with a product view, are left out. "
-        "Ranges are 95% intervals, by visitor."
+        "Ranges are 95% intervals, by session."
     )
     return Table("Sessions", ("Measure", *columns), rows, note)
 
@@ -194,7 +194,7 @@ def reminders(found: Data, currency: str) -> Table:
         ("Baskets restored", [Cell(found["restored"])]),
         ("Orders after a reminder", [Cell(found["recovered_orders"])]),
         (
-            "Recovered revenue (attributed)",
+            "Revenue after a reminder",
             [cash(found["recovered_revenue"], currency)],
         ),
     ]

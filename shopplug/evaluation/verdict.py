@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shopplug.evaluation import statistics
 from shopplug.evaluation.statistics import WORTH_FINDING, Comparison
@@ -14,17 +14,18 @@ from shopplug.evaluation.statistics import WORTH_FINDING, Comparison
 _TO_FORECAST = 5
 
 
-@dataclass
-class Group:
+class Group(NamedTuple):
     """One side of a comparison: whether each member bought, and for how much."""
 
     name: str
-    bought: list[bool] = field(default_factory=list)
-    spent: list[float] = field(default_factory=list)
+    bought: NDArray[np.bool_]
+    spent: NDArray[np.float64]
 
-    def add(self, bought: bool, spent: float) -> None:
-        self.bought.append(bought)
-        self.spent.append(spent)
+    @classmethod
+    def of(cls, name: str, members: int, spent: Sequence[float]) -> "Group":
+        """`spent` has an amount for each member who bought."""
+        amounts = np.pad(np.array(spent, float), (0, members - len(spent)))
+        return cls(name, np.arange(members) < len(spent), amounts)
 
 
 def measure(a: Group, b: Group) -> tuple[Comparison, Comparison]:

@@ -11,6 +11,7 @@ _RECENT = f"""(select type, product_id, origin from events
 
 class Activity(NamedTuple):
     views: int
+    #: Orders that the shop's server or platform gave, and no file.
     orders: int
     #: Orders that name a visitor.
     tied: int
@@ -20,7 +21,7 @@ def activity(db: Database, since: float) -> Activity:
     sql = f"""select
         (select count(*) from {_RECENT} where origin is not null and type = 'view'),
         count(*), count(visitor)
-        from (select visitor from orders where at >= ?1
+        from (select visitor from orders where at >= ?1 and file is null
             order by at desc limit {_LATEST})"""
     return Activity(*db.execute(sql, (since,)).fetchone())
 

@@ -4,8 +4,13 @@ from collections.abc import Iterator
 
 from sqlite_utils import Database
 
+from shopplug.settings import DAY
+
 #: Training reads only the latest events, so that its memory has a ceiling.
 MAX_LEARNT = 10_000_000
+#: A live event is deleted once so many have followed it, and it has been in a sealed
+#: tally for so long.
+KEPT, KEPT_FOR = 500_000, 60 * DAY
 #: The sender of an event from an address that reported more than a shopper could.
 UNHEARD = -1
 

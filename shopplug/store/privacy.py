@@ -32,7 +32,14 @@ _PAIRS = """select {0} from visitors where {1} = ?1 union select {0} from basket
 #: A shop may have used addresses as its visitors' ids, and a file as its customers'.
 _NAMED_BY_ADDRESS = " union ".join(
     f"select visitor from {table} where instr(visitor, '@')"
-    for table in ("events", "orders", "baskets", "impressions", "clicks")
+    for table in (
+        "events",
+        "orders",
+        "baskets",
+        "impressions",
+        "clicks",
+        "participants",
+    )
 )
 _EXPORTS = {
     "baskets": """id, visitor, basket_id, lines, locale, currency, recovery_url,
@@ -41,6 +48,7 @@ _EXPORTS = {
     "events": "at, visitor, type, product_id",
     "impressions": "at, visitor, placement, cards",
     "clicks": "at, visitor, placement, product_id",
+    "participants": "experiment, visitor, side, clicked, entered_at, seen_at",
 }
 
 

@@ -1,19 +1,28 @@
-"""The live log, as reports read it. Imported events are history, not traffic."""
+"""The live log and its tallies, as reports read them.
 
-from collections.abc import Iterator
+Imported events are history, not traffic.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import partial
-from itertools import count
 from typing import NamedTuple
 
+import orjson
 from sqlite_utils import Database
 
+from shopplug.settings import DAY
+from shopplug.store import notes
+
+#: A product bought this soon after a click on its card is attributed to the panel.
+ATTRIBUTION = 7 * DAY
+#: A step that is stored more seconds than this after it happened is late.
+LATE = 60
 #: Kinds of step, in the order that they take within one moment.
 EVENT, IMPRESSION, CLICK, ORDER = range(4)
-_PAGE = 5_000
 
-# Naming the partial index keeps a large import out of the way.
-_LIVE = """events indexed by events_by_visitor
-    where origin is not null and visitor is not null"""
+#: Counts by section, then by name. Those of different times can be added together.
+Figures = dict[str, Counter[str]]
 
 
 class Step(NamedTuple):
@@ -28,70 +37,123 @@ class Step(NamedTuple):
     detail: str | None
 
 
-def steps(
-    db: Database, since: float, until: float, clicks_since: float
-) -> Iterator[Step]:
+class Tally(NamedTuple):
+    since: float
+    until: float
+    counted_at: float
+    sealed: bool
+
+
+class Purchase(NamedTuple):
+    """An order that stands, with what the log knew of its buyer."""
+
+    at: float
+    currency: str
+    lines: str
+    total: str | None
+    tied: bool | None
+    #: JSON: for each product, the last click on its card: time, placement and row.
+    clicks: str | None
+
+
+def steps(db: Database, since: float, until: float) -> list[Step]:
     """Everything that happened, visitor by visitor in time order.
 
     Events with no visitor are left out: they belong to no session.
     """
-    # Read from a private copy. While a read stays open the write-ahead log cannot be
-    # emptied, and a hook would later stall on all that had gathered there.
-    db.conn.execute("drop table if exists temp.steps")
-    db.conn.execute(
-        f"""create temp table steps as
-        select visitor, at, kind, name, subject, detail from (
+    rows = db.conn.execute(
+        f"""select visitor, at, kind, name, subject, detail from (
             select visitor, at, {EVENT} as kind, type as name, product_id as subject,
-                origin as detail, rowid as place
-                from {_LIVE} and at between ?1 and ?2
+                origin as detail, rowid as place from events indexed by events_by_time
+                where at between ?1 and ?2 and origin not null and visitor not null
             union all select visitor, at, {IMPRESSION}, placement, cards, null, rowid
                 from impressions where at between ?1 and ?2
             union all select visitor, at, {CLICK}, placement, product_id, null, rowid
-                from clicks where at between ?3 and ?2
+                from clicks where at between ?1 and ?2
             union all select visitor, at, {ORDER}, currency, lines, total, rowid
                 from orders where at between ?1 and ?2 and not cancelled
+                and +visitor not null
         ) order by visitor, at, kind, place""",
-        (since, until, clicks_since),
+        (since, until),
     )
-    sql = "select * from temp.steps where rowid > ? order by rowid limit ?"
-    for done in count(0, _PAGE):
-        if not (rows := db.conn.execute(sql, (done, _PAGE)).fetchall()):
-            break
-        # Step._make is written in Python, and would take a tenth of a report's time.
-        yield from map(partial(tuple.__new__, Step), rows)
-    db.conn.execute("drop table temp.steps")
+    # Step._make is written in Python, and would take a tenth of a count's time.
+    return list(map(partial(tuple.__new__, Step), rows))
+
+
+def next_step(db: Database, since: float) -> float | None:
+    sql = " union all ".join(
+        f"select min(at) as at from {table} where at >= ?1"
+        for table in ("events", "impressions", "clicks", "orders")
+    )
+    return db.conn.execute(f"select min(at) from ({sql})", (since,)).fetchone()[0]
 
 
 def first_step(db: Database) -> float | None:
-    """When the live log begins. Orders from before then are history."""
-    sql = f"""select min(at) from (select min(at) as at from {_LIVE}
+    """When the live log began. Orders from before then are history."""
+    if noted := notes.get(db, "first_visit"):
+        return noted.value
+    # Naming the partial index keeps a large import out of the way.
+    sql = """select min(at) from (select min(at) as at
+            from events indexed by events_by_visitor
+            where origin is not null and visitor is not null
         union all select min(at) from impressions
         union all select min(at) from clicks)"""
     return db.execute(sql).fetchone()[0]
 
 
-def is_larger_than(db: Database, rows: int, since: float) -> bool:
-    """Whether a report would read more than so many rows. Reads few more itself."""
-    sql = f"""select count(*) from (
-        select 1 from {_LIVE}
-        union all select 1 from impressions where at >= ?2
-        union all select 1 from clicks where at >= ?2
-        union all select 1 from baskets where reminded_at is not null limit ?1 + 1)"""
-    rows -= db.execute(sql, (rows, since)).fetchone()[0]
-    if rows < 0 or (first := first_step(db)) is None:
-        return rows < 0
-    sql = "select 1 from orders where at >= ? limit 1 offset ?"
-    return db.execute(sql, (max(since, first), rows)).fetchone() is not None
+def tallies(db: Database) -> list[Tally]:
+    sql = "select since, until, counted_at, sealed from tallies order by since"
+    return [Tally(*row) for row in db.conn.execute(sql)]
 
 
-def usual_currency(db: Database) -> str:
-    """The currency of most recent orders, else of the catalogue, else ''."""
-    for recent in (
-        "select currency from orders order by at desc",
-        "select json_extract(fields, '$.currency') as currency from products",
-    ):
-        sql = f"""select upper(currency) from ({recent} limit 500) where currency != ''
-            group by 1 order by count(*) desc, 1 limit 1"""
-        if found := db.execute(sql).fetchone():
-            return found[0]
-    return ""
+def figures(db: Database, since: float, until: float) -> list[tuple[float, Figures]]:
+    """The tallies that begin in a stretch of time, with when each does."""
+    sql = """select since, figures from tallies
+        where since >= ? and since < ? and figures != '{}' order by since"""
+    rows = db.conn.execute(sql, (since, until))
+    return [(at, orjson.loads(text)) for at, text in rows]
+
+
+def added_up(several: Iterable[tuple[float, Figures]]) -> Figures:
+    total: Figures = defaultdict(Counter)
+    for _, one in several:
+        for section, counts in one.items():
+            total[section].update(counts)
+    return total
+
+
+def purchases(db: Database, since: float, until: float) -> Iterable[Purchase]:
+    sql = """select at, currency, lines, total, tied, clicks
+        from orders left join credits on order_id = id
+        where at between ? and ? and not cancelled order by at"""
+    return map(Purchase._make, db.conn.execute(sql, (since, until)))
+
+
+def sides(db: Database, experiment: int) -> list[tuple[int, int]]:
+    """For A and B: the visitors, and those of them who clicked a card."""
+    sql = """select count(*), total(side), total(clicked), total(side and clicked)
+        from participants where experiment = ?"""
+    found = db.conn.execute(sql, (experiment,)).fetchone()
+    both, b, clickers, b_clickers = map(int, found)
+    return [(both - b, clickers - b_clickers), (b, b_clickers)]
+
+
+def spending(
+    db: Database, experiment: int, since: float, until: float
+) -> list[tuple[int | None, int, str, str | None]]:
+    """Each order's participant if it has one, their side, its currency and total."""
+    sql = """select participants.id, side, currency, total
+        from orders left join credits on order_id = orders.id
+        left join participants on participants.id = participant and experiment = ?
+        where at between ? and ? and not cancelled"""
+    return db.conn.execute(sql, (experiment, since, until)).fetchall()
+
+
+def currencies(db: Database) -> tuple[str, Counter[str]]:
+    """The catalogue's usual currency or '', and those of recent orders."""
+    sql = """select upper(json_extract(fields, '$.currency')) as code
+        from (select fields from products limit 500)
+        where code != '' group by 1 order by count(*) desc, 1"""
+    (listed,) = db.conn.execute(sql).fetchone() or ("",)
+    sql = "select upper(currency) from orders order by at desc limit 500"
+    return listed, Counter(code or listed for (code,) in db.conn.execute(sql))

@@ -61,9 +61,9 @@ def words(response):
     return " ".join(unescape(re.sub("<[^>]*>", " ", response.text)).split())
 
 
-def finished(shop, lane=tasks.WORK):
+def finished(shop):
     deadline = time.monotonic() + 120
-    while (task := tasks.latest(shop, lane)).state == "running":
+    while (task := tasks.latest(shop)).state == "running":
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return task

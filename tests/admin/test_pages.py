@@ -1,15 +1,13 @@
 import re
-import time
 
 from admin.merchant import PAGES, Merchant, finished, password, words  # noqa: F401
-from evaluation.visits import Shopper
+from evaluation.visits import Shopper, run_experiment
 from shops import note
 
 from shopplug import Product, Shop
-from shopplug.evaluation import saved
 from shopplug.hooks import Hooks
 from shopplug.store.leases import lease
-from shopplug.web.admin import tasks
+from shopplug.web.admin import figures, tasks
 
 HOSTILE = '<script>alert("x")</script>'
 
@@ -154,16 +152,32 @@ def test_a_task_cut_off_by_a_restart_says_so(shop):
     assert "The server restarted" in Merchant(shop).logs_in().reads("/data")
 
 
-def test_a_long_log_is_counted_in_the_background(shop, clock, monkeypatch):
-    clock.now = time.time()
+def test_a_backlog_is_owned_up_to_and_no_partial_figure_is_given(shop, monkeypatch):
     merchant = Merchant(shop).logs_in()
-    monkeypatch.setattr(saved, "QUICK_ROWS", 2)
     Shopper(shop, "ann").views("mug").clicks("tea").buys(tea=77)
-    first = merchant.get("")
-    assert ("Counting your figures" in first.text, "Refresh" in first.headers) == (
-        True,
-        True,
-    )
-    assert finished(shop, tasks.COUNTING).state == "done"
+    with monkeypatch.context() as patched:
+        patched.setattr(figures, "_PATIENCE", -1)
+        first = merchant.get("")
+        assert "Counting your figures" in first.text and "Refresh" in first.headers
+        assert "€77.00" not in first.text
+        assert merchant.get("/report.csv").status_code == 303
     later = merchant.get("")
     assert ("€77.00" in later.text, "Refresh" in later.headers) == (True, False)
+
+
+def test_stop_from_an_old_tab_leaves_a_later_experiment_and_says_so(shop):
+    first = shop.start_experiment("none", "blend")
+    shop.stop_experiment()
+    later = shop.start_experiment("grid", "list")
+    page = Merchant(shop).logs_in().posts("/experiments", stop=first.id)
+    assert ("had already stopped" in page.text, shop.experiment) == (True, later)
+
+
+def test_a_winner_is_adopted_with_a_click(shop, clock):
+    shop.start_experiment("blend", "text")
+    assert Merchant(shop).logs_in().posts("/experiments", adopt=1).status_code == 400
+    run_experiment(shop, clock, visitors=(300, 300), buyers=(10, 80))
+    merchant = Merchant(shop).logs_in()
+    assert "Use “Similar wording” for everyone" in merchant.reads("/experiments")
+    merchant.posts("/experiments", adopt=1)
+    assert (shop.settings.method, shop.experiment) == ("text", None)

@@ -9,11 +9,9 @@ from shops import note
 
 from shopplug import Line, Order, Product
 from shopplug.cli import main
-from shopplug.evaluation import saved
 from shopplug.evaluation.report import build_report
 from shopplug.evaluation.spreadsheet import as_csv
 from shopplug.hooks import Hooks
-from shopplug.privacy import prune
 from shopplug.reminders import remind
 
 DAY = 86400
@@ -141,6 +139,18 @@ def test_currencies_are_never_added_together(shop):
     assert (found["attributed_revenue"], found["attributed_orders"]) == (5, 2)
 
 
+@pytest.mark.parametrize("listed", ["EUR", ""])
+def test_an_order_that_names_no_currency_is_not_in_a_strangers(shop, listed):
+    shop.upsert_products([Product("mug", price=100, currency=listed)])
+    Shopper(shop, "ann").views("mug").buys(mug=100, currency="")
+    Shopper(shop, "bo").views("mug").buys(mug=12, currency="USD")
+    report = build_report(shop)
+    found = report["panels"]
+    assert (report["currency"], found["revenue"]) == (listed, 100)
+    assert found["other_currencies"] == {"USD": 12}
+    assert found["measures"]["sessions"]["all"]["revenue"] == 100
+
+
 def test_imported_history_is_not_traffic(shop, clock):
     shop.add_orders([Order("old", [Line("mug", price=9)], clock() - 5 * DAY, "s1")])
     assert panels(shop)["orders"] == 0
@@ -170,19 +180,6 @@ def test_an_arm_with_no_panel_is_counted_and_strangers_are_not(shop, clock):
         "blend",
     )
     assert result["extra_revenue"]["value"] == pytest.approx(900 - 200 * 410 / 400)
-
-
-def test_an_ended_experiment_keeps_its_result_after_visitors_are_pruned(shop, clock):
-    shop.start_experiment("none", "blend")
-    run_experiment(shop, clock, visitors=(300, 300), buyers=(10, 80))
-    shop.stop_experiment()
-    clock.advance(days=2)
-    assert saved.refresh(shop)
-    assert not saved.refresh(shop)
-    assert "visitor-" not in json.dumps(saved.load(shop, 30))
-    clock.advance(days=400)
-    assert prune(shop)
-    assert build_report(shop)["experiments"][0]["winner"] == "blend"
 
 
 def test_reminders_are_compared_with_the_holdout(kitchen, clock, monkeypatch):

@@ -103,12 +103,14 @@ def test_neither_the_order_of_the_arms_nor_the_currency_changes_a_result(a, b):
     assert statistics.compare_spending(*in_cents).sign == found.sign
 
 
-def test_many_views_by_few_visitors_give_a_wider_interval():
-    few, many = Ratio(), Ratio()
-    for n in range(40):
-        few.add(50 * (n % 2), 50)
-    for n in range(2000):
-        many.add(n % 2, 1)
+def test_many_views_in_few_sessions_give_a_wider_interval():
+    few = Ratio(40, 20, 2000, 1000, 40 * 50**2, 20 * 50**2, 20 * 50**2)
+    many = Ratio(2000, 1000, 2000, 1000, 2000, 1000, 1000)
     assert few.estimate()["value"] == many.estimate()["value"] == 0.5
     assert few.estimate()["low"] == pytest.approx(0.5 - 1.96 * (0.25 / 39) ** 0.5)
     assert many.estimate()["low"] > 0.47
+
+
+def test_two_shares_never_differ_by_more_than_the_whole():
+    found, _ = measure(Group.of("few", 2, [5]), Group.of("others", 3, [5, 5]))
+    assert (found.low, found.high) == (-1, 1)

@@ -22,7 +22,7 @@ class Shopper:
         self.at += 1
         record = kind(at=self.at, visitor=self.visitor, **fields)
         with self.shop.store.write() as db:
-            writes.apply(db, Batch([record]), now=self.at)
+            writes.apply(db, Batch([record]), now=max(self.at, self.shop.clock()))
         return self
 
     def waits(self, seconds):

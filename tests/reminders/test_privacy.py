@@ -71,7 +71,7 @@ def test_an_export_has_everything_of_one_person_and_nothing_of_another(lived_in)
     held = json.loads(printed)
     assert {kind: len(rows) for kind, rows in held.items()} == {
         "addresses": 1, "visitors": 2, "reminders": 1, "baskets": 2, "orders": 1,
-        "events": 4, "impressions": 1, "clicks": 1,
+        "events": 4, "impressions": 1, "clicks": 1, "participants": 0,
     }  # fmt: skip
     assert held["addresses"][0]["email"] == EMAIL
     assert "robert" not in printed

@@ -6,9 +6,11 @@ from click.testing import CliRunner
 from mailing import leave
 
 from shopplug.cli import main
+from shopplug.flask import create_app
 from shopplug.hooks import Hooks
-from shopplug.jobs import tick
+from shopplug.jobs import last_runs, tick
 from shopplug.store import notes
+from shopplug.store.leases import lease
 
 HOLD_THE_LEASE = """
 import sys
@@ -111,3 +113,46 @@ def test_a_dry_run_lists_and_previews_and_leaves_the_sending(
     )
     assert inbox.to == []
     assert "Sent 1 reminder." in CliRunner().invoke(main, command).output
+
+
+KILLED_IN_TRAINING = """
+import os, sys
+from shopplug import Shop
+from shopplug.jobs import tick
+Shop.train = lambda shop: os._exit(137)
+tick(Shop(sys.argv[1], clock=lambda: float(sys.argv[2])))
+"""
+
+
+def test_a_killed_training_is_noticed_backs_off_and_holds_up_no_reminder(
+    teashop, inbox, clock, caplog
+):
+    def is_killed():
+        arguments = [KILLED_IN_TRAINING, str(teashop.path), str(clock())]
+        return subprocess.run([sys.executable, "-c", *arguments]).returncode == 137
+
+    leave(teashop)
+    teashop.model_path.unlink()
+    clock.advance(hours=7)
+    assert is_killed()
+    assert inbox.to == ["ann@example.com"]
+    health = create_app(teashop).test_client().get("/shopplug/health")
+    assert "jobs" in health.json["failing"]
+    assert list(tick(teashop).failed) == ["train"]
+    assert "for want of memory" in caplog.text
+    kills = []
+    for minutes in (31, 31, 31):
+        clock.advance(60 * minutes)
+        kills.append(is_killed())
+    assert kills == [True, False, True]
+    clock.advance(hours=3)
+    assert "train" in tick(teashop).done
+    assert last_runs(teashop)["train"]["ok"]
+
+
+def test_reminders_go_while_a_training_runs(teashop, inbox, clock):
+    leave(teashop)
+    clock.advance(hours=2)
+    with lease(teashop.store, "training"):
+        assert list(tick(teashop).done) == ["remind"]
+    assert inbox.to == ["ann@example.com"]

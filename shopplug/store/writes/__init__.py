@@ -15,6 +15,7 @@ from shopplug.store.writes import (
     orders,
     products,
     reminders,
+    tallies,
 )
 
 #: Each is given the record and the time, and may give how many things it changed.
@@ -34,6 +35,7 @@ _APPLY: dict[type, Callable[[Database, Any, float], int | None]] = {
     records.Reminded: reminders.note_state,
     records.Restored: identity.restore,
     records.Noted: notes.put,
+    records.Counted: tallies.save,
     records.Failed: notes.count_failure,
 }
 
@@ -45,7 +47,9 @@ def apply(db: Database, batch: Batch, now: float) -> int:
     for record in batch.records:
         # It may have been made while a clock was fast.
         record.at = min(record.at, now)
-        if isinstance(record, Step) and record.browser:
-            record = activity.with_its_visitor(db, record)
+        if isinstance(record, Step):
+            tallies.notice(db, record.at, now)
+            if record.browser:
+                record = activity.with_its_visitor(db, record)
         changed += _APPLY[type(record)](db, record, now) or 0
     return changed

@@ -9,9 +9,10 @@ from sqlite_utils import Database
 
 from shopplug.batches import in_batches
 from shopplug.settings import DAY
-from shopplug.store import ledger
+from shopplug.store import events, ledger
 from shopplug.store.connection import Connections
 from shopplug.store.privacy import FORGOTTEN, UNLINKED, VISITOR, Person
+from shopplug.store.reports import ATTRIBUTION
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.store.writes import addresses
 
@@ -87,7 +88,7 @@ def erase(store: Connections, person: Person, at: float) -> int:
     sweep = _Sweeper(store).sweep
     if person.visitors:
         count += sweep(_UNLINK_EVENTS, VISITOR, [visitors])
-        for table in ("impressions", "clicks"):
+        for table in ("impressions", "clicks", "participants"):
             count += sweep(f"update {table} set visitor = null", VISITOR, [visitors])
     kept = f"{_KEPT_VISITOR} in {JSON_LIST} or {_KEPT_KEY} in {JSON_LIST}"
     sweep(_UNLINK_KEPT, kept, [visitors, keys])
@@ -116,6 +117,27 @@ def erase(store: Connections, person: Person, at: float) -> int:
     return count
 
 
+def drop_log(store: Connections, before: float, ended: Sequence[int]) -> int:
+    """Remove what sealed tallies stand for, and the participants of `ended` tests.
+
+    Views and basket changes stay longer, for training.
+    """
+    sweep = _Sweeper(store).sweep
+    with store.read() as db:
+        sql = """select at from events where origin not null
+            order by rowid desc limit 1 offset ?"""
+        (beyond,) = db.conn.execute(sql, (events.KEPT,)).fetchone() or (0,)
+    learnt = min(beyond, before - events.KEPT_FOR)
+    return (
+        sweep("delete from impressions", "+at < ?", [before - DAY])
+        + sweep("delete from clicks", "+at < ?", [before - ATTRIBUTION])
+        + sweep("delete from events", "+at <= ? and origin not null", [learnt])
+        + sweep(
+            "delete from participants", f"experiment in {JSON_LIST}", [dumps(ended)]
+        )
+    )
+
+
 def prune(store: Connections, before: float, now: float) -> int:
     sweep, old = _Sweeper(store).sweep, (before,)
     linked_order = f"""({_LINKED} or basket_id not null or address_key != '{FORGOTTEN}'
@@ -128,6 +150,11 @@ def prune(store: Connections, before: float, now: float) -> int:
             "update impressions set visitor = null", "+at < ? and visitor not null", old
         )
         + sweep("update clicks set visitor = null", "+at < ? and visitor not null", old)
+        + sweep(
+            "update participants set visitor = null",
+            "seen_at < ? and visitor not null",
+            old,
+        )
         + sweep("delete from baskets", untouched, old)
         # A reminded basket stays as a line of the report.
         + sweep(

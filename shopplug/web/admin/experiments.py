@@ -6,14 +6,14 @@ from typing import Any
 
 from flask import Response
 
+from shopplug import settings
 from shopplug.errors import InputError
 from shopplug.evaluation import charts
 from shopplug.evaluation.experiments import arm_name
 from shopplug.experiment import LAYOUTS
-from shopplug.recommendation import METHODS
-from shopplug.store import controls
+from shopplug.recommendation import BASKET_METHODS, METHODS
 from shopplug.web.admin import tasks
-from shopplug.web.admin.figures import Figures
+from shopplug.web.admin.figures import current_report, report_page
 from shopplug.web.admin.pages import blueprint, field, form_of, go
 from shopplug.web.site import current_shop
 from shopplug.widget.display import money
@@ -23,23 +23,12 @@ _CHOICES = {"What to recommend": METHODS, "Layout": LAYOUTS, "Nothing": ("none",
 
 @blueprint.get("/experiments", endpoint="experiments")
 def show(**context: Any) -> Response:
-    figures = Figures()
-    with current_shop().store.read() as db:
-        experiments = controls.experiments(db)
-    # A saved report may be from before a start or a stop.
-    counted = figures.report["experiments"] if figures.report else []
-    results = {(one["id"], one["stopped_at"]): one for one in counted}
-    shown = [(one, results.get((one.id, one.stopped_at))) for one in experiments]
-    waiting = any(result is None for _, result in shown)
-    if waiting and not figures.counting:
-        figures.recount()
-    running = current_shop().experiment
-    return figures.page(
+    return report_page(
         "experiments",
-        reload=waiting or running is not None,
-        experiments=shown,
-        running=running,
+        current_report(),
+        running=current_shop().experiment,
         choices=_CHOICES,
+        adoptable=METHODS,
         arm_name=arm_name,
         drawn=partial(_charts, current_shop().settings.locale),
         **context,
@@ -65,15 +54,38 @@ def _charts(locale: str, result: dict[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
+def _adopt(number: str) -> Response:
+    """Stop the experiment if it runs, and give its winner to every visitor."""
+    shop, results = current_shop(), current_report()["experiments"]
+    result = next((one for one in results if str(one["id"]) == number), None)
+    if not result or (winner := result["winner"]) not in METHODS:
+        raise InputError("That experiment has no winner to use.")
+    # As in the experiment, a method for products serves baskets too.
+    values = {"basket_method": winner}
+    if winner not in BASKET_METHODS:
+        values["method"] = winner
+    if fixed := {name.upper() for name in values} & settings.from_environment().keys():
+        raise InputError(f"This is fixed by SHOPPLUG_{min(fixed)} on the server.")
+    shop.configure(**values)
+    if shop.experiment and shop.experiment.id == result["id"]:
+        shop.stop_experiment()
+    return go(".experiments", f"“{arm_name(winner)}” is now the usual panel.")
+
+
 @blueprint.post("/experiments", endpoint="change_experiment")
 @form_of(show)
 def change() -> Response:
     shop = current_shop()
     if stop := field("stop"):
         # A tab left open must not stop a later experiment.
-        if shop.experiment and str(shop.experiment.id) == stop:
-            shop.stop_experiment()
+        if not (shop.experiment and str(shop.experiment.id) == stop):
+            raise InputError(
+                "That experiment had already stopped. Nothing has changed."
+            )
+        shop.stop_experiment()
         return go(".experiments", "Stopped. Every visitor gets the usual panel again.")
+    if field("adopt"):
+        return _adopt(field("adopt"))
     arms = field("a"), field("b")
     if arms[0] == arms[1]:
         raise InputError("Choose two different things to compare.")

@@ -10,7 +10,7 @@ from shopplug.evaluation import charts
 from shopplug.evaluation.report import Report
 from shopplug.evaluation.spreadsheet import as_csv
 from shopplug.evaluation.tables import placement_name
-from shopplug.web.admin.figures import Figures
+from shopplug.web.admin.figures import current_report, report_page
 from shopplug.web.admin.pages import blueprint, day, go, page
 from shopplug.web.site import current_shop
 
@@ -18,18 +18,17 @@ from shopplug.web.site import current_shop
 @blueprint.get("/", endpoint="overview")
 @blueprint.get("", endpoint="overview")
 def show() -> Response:
-    figures = Figures()
+    report = current_report()
     faults = [
         finding for finding in doctor.vital_signs(current_shop()) if finding.is_fault
     ]
-    drawn = _charts(figures.report) if figures.report else []
-    return figures.page("overview", charts=drawn, faults=faults)
+    return report_page("overview", report, charts=_charts(report), faults=faults)
 
 
 @blueprint.get("/report.csv")
 def download() -> Response:
-    report = Figures().report
-    if report is None:
+    report = current_report()
+    if not report["whole"]:
         return go(
             ".overview", "The figures are still being counted. Try again in a moment."
         )

@@ -12,7 +12,7 @@ from shopplug.doctor.mail import LATEST_BASKETS, latest_decisions
 from shopplug.errors import InputError, ShopPlugError
 from shopplug.evaluation import charts
 from shopplug.store import addresses
-from shopplug.web.admin.figures import Figures
+from shopplug.web.admin.figures import current_report, report_page
 from shopplug.web.admin.overview import reminder_chart
 from shopplug.web.admin.pages import blueprint, field, form_of, go, page
 from shopplug.web.site import current_shop, current_site
@@ -27,7 +27,7 @@ _EMAIL_POLICY = (
 
 @blueprint.get("/reminders", endpoint="reminders")
 def show(**mistake: Any) -> Response:
-    figures, decisions = Figures(), latest_decisions(current_shop())
+    report, decisions = current_report(), latest_decisions(current_shop())
     counts = Counter(
         (decision.why, decision.due) for decision in decisions
     ).most_common()
@@ -37,9 +37,10 @@ def show(**mistake: Any) -> Response:
     addressed = [decision for decision in decisions if decision.email]
     with current_shop().store.read() as db:
         rejected = len(addresses.rejected(db))
-    return figures.page(
+    return report_page(
         "reminders",
-        chart=figures.report and reminder_chart(figures.report),
+        report,
+        chart=reminder_chart(report),
         **mistake,
         troubles=mail.troubles(current_shop()),
         rejected=rejected,

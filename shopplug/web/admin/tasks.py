@@ -18,8 +18,8 @@ from shopplug.shop import Shop
 from shopplug.store import notes
 from shopplug.store.leases import lease
 
-#: One task runs at a time in each lane. Counting has its own, to wait on no backtest.
-WORK, COUNTING = "task", "count"
+#: The lease and the note of the one task that runs at a time.
+WORK = "task"
 _LONGEST = 2 * HOUR
 _KEPT_OUTPUT = 20_000
 
@@ -32,12 +32,12 @@ class Task(NamedTuple):
     at: float
 
 
-def latest(shop: Shop, lane: str = WORK) -> Task | None:
-    task = _noted(shop, lane)
+def latest(shop: Shop) -> Task | None:
+    task = _noted(shop)
     if task and task.state == "running":
-        with lease(shop.store, lane) as free:
+        with lease(shop.store, WORK) as free:
             # Read again, because it may have ended since.
-            if free and (task := _noted(shop, lane)) and task.state == "running":
+            if free and (task := _noted(shop)) and task.state == "running":
                 return task._replace(
                     state="failed", output="The server restarted. Try again."
                 )
@@ -48,7 +48,6 @@ def start(
     shop: Shop,
     title: str,
     *commands: Sequence[str],
-    lane: str = WORK,
     scratch: Path | None = None,
 ) -> None:
     """Run the commands until one fails, then delete the folder `scratch`."""
@@ -59,19 +58,19 @@ def start(
             if scratch:
                 held.callback(shutil.rmtree, scratch, ignore_errors=True)
             try:
-                if not held.enter_context(lease(shop.store, lane)):
+                if not held.enter_context(lease(shop.store, WORK)):
                     raise InputError(
                         "Another task is running. Try again when it is done."
                     )
-                _note(shop, lane, title, "running")
+                _note(shop, title, "running")
             except (InputError, StoreError) as error:
                 held.close()
                 began.put(error)
                 return
             began.put(None)
-            _note(shop, lane, title, *_run(shop, commands))
+            _note(shop, title, *_run(shop, commands))
 
-    threading.Thread(target=run, name=f"shopplug-{lane}", daemon=True).start()
+    threading.Thread(target=run, name="shopplug-task", daemon=True).start()
     if error := began.get():
         raise error
 
@@ -113,12 +112,12 @@ def _run(shop: Shop, commands: Sequence[Sequence[str]]) -> tuple[str, str]:
     return "done", output
 
 
-def _note(shop: Shop, lane: str, title: str, state: str, output: str = "") -> None:
+def _note(shop: Shop, title: str, state: str, output: str = "") -> None:
     value = [title, state, output[-_KEPT_OUTPUT:].strip()]
-    shop.record(Noted(at=shop.clock(), name=lane, value=value), wait=True)
+    shop.record(Noted(at=shop.clock(), name=WORK, value=value), wait=True)
 
 
-def _noted(shop: Shop, lane: str) -> Task | None:
+def _noted(shop: Shop) -> Task | None:
     with shop.store.read() as db:
-        note = notes.get(db, lane)
+        note = notes.get(db, WORK)
     return Task._make([*note.value, note.at]) if note else None
