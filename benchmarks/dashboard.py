@@ -32,7 +32,7 @@ MOST_TIMES, MOST_SECONDS = 20, 1.0
 def _visits(
     count: int, now: float, days: float = 28
 ) -> Iterator[tuple[float, str, list[int], bool]]:
-    """Visits of five views over some days: when, who, what, and whether they ordered."""
+    """Visits of five views: when, who, what, and whether they ordered."""
     rng, visits = random.Random(now // DAY), count // 5
     for number in range(visits):
         viewed = [int(PRODUCTS * rng.random() ** 2)]

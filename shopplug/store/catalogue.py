@@ -1,7 +1,10 @@
 """Reading the catalogue."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple
 
 import orjson
@@ -98,17 +101,20 @@ def texts(
 
 
 def search(db: Database, words: str, limit: int = 50) -> list[Product]:
-    """Products with every word in their id, name, brand or category."""
-    sql = """select fields, id || ' ' || name || ' ' || brand || ' ' || category
+    """Products with every word in their name, brand, categories, ids or SKUs."""
+    sql = """select number, name || ' ' || brand || ' ' || category
+        || ' ' || subcategory || ' ' || (select group_concat(id, ' ') from identifiers
+            where product_id = products.id)
         from products where listed order by number"""
-    wanted, found = words.casefold().split(), list[Product]()
-    for text, label in db.execute(sql):
-        folded = label.casefold()
-        if all(word in folded for word in wanted):
-            found.append(_product(text))
-            if len(found) == limit:
-                break
-    return found
+    wanted = _plain(words).split()
+    labels = ((number, _plain(label or "")) for number, label in db.execute(sql))
+    matches = (number for number, label in labels if all(w in label for w in wanted))
+    return [one[1] for one in by_number(db, list(islice(matches, limit)))]
+
+
+def _plain(text: str) -> str:
+    """In lower case and without accents."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def missing_from(db: Database, products: Iterable[Product]) -> list[str]:

@@ -20,6 +20,7 @@ PAGES = (
     "/opportunities",
     "/backtest",
     "/data",
+    "/settings",
     "/health",
 )
 

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from shops import note, ordered, spool
 
-from shopplug import Product, Shop, doctor, jobs
+from shopplug import Line, Order, Product, Shop, doctor, jobs
 from shopplug.cli import main
 from shopplug.flask import create_app
 from shopplug.hooks import Hooks
@@ -61,6 +61,13 @@ def test_a_stale_model_and_stopped_jobs_are_found(well, clock):
         True,
         True,
     )
+
+
+def test_orders_from_a_file_are_not_orders_arriving(well, clock):
+    clock.advance(days=31)
+    well.add_orders([Order("uploaded", [Line("mug")], clock() - 60)])
+    Hooks(well).on_product_page("bo", "mug")
+    assert "no order has" in ills(well)["orders"].message
 
 
 def test_views_without_orders_become_a_fault(well, clock):

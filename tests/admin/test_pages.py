@@ -181,3 +181,25 @@ def test_a_winner_is_adopted_with_a_click(shop, clock):
     assert "Use “Similar wording” for everyone" in merchant.reads("/experiments")
     merchant.posts("/experiments", adopt=1)
     assert (shop.settings.method, shop.experiment) == ("text", None)
+
+
+def test_search_minds_neither_case_nor_accents_and_reads_subcategories(kitchen):
+    kitchen.upsert_products(
+        [Product("c1", "Crème brûlée dish", subcategory="Ramekins")]
+    )
+    merchant = Merchant(kitchen).logs_in()
+    for asked in ("creme BRULEE", "crème", "ramekin"):
+        assert "Crème brûlée dish" in merchant.reads(f"/products?q={asked}")
+    assert "Linen apron" in merchant.reads("/products?q=ap-s")
+
+
+def test_settings_are_edited_and_a_mistake_is_named_by_its_label(shop):
+    merchant = Merchant(shop).logs_in()
+    form = {"shop_name": "Teas", "currency": "eur", "timezone": "Dublin"}
+    refused = merchant.posts("/settings", **form)
+    assert "Time zone cannot be 'Dublin'" in words(refused)
+    assert ('value="Teas"' in refused.text, shop.settings.shop_name) == (True, "")
+    form |= {"timezone": "Europe/Dublin", "public_url": "https://other.example"}
+    merchant.posts("/settings", **form)
+    saved = shop.settings
+    assert (saved.shop_name, saved.currency, saved.public_url) == ("Teas", "EUR", "")

@@ -10,6 +10,7 @@ from shopplug.web.admin import (  # noqa: F401
     overview,
     products,
     reminders,
+    settings,
 )
 from shopplug.web.admin.pages import blueprint
 

@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from flask import Response, request
+from flask import Response
 
 from shopplug import settings
 from shopplug.errors import InputError
@@ -15,6 +15,7 @@ from shopplug.shop import Shop
 from shopplug.store import catalogue
 from shopplug.web.admin import tasks
 from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.admin.settings import save
 from shopplug.web.site import current_shop
 
 _TRAINED = ("brand_weight", "category_weight", "subcategory_weight")
@@ -104,7 +105,7 @@ def _midnight(shop: Shop, text: str, days_on: int) -> datetime:
 
 def _tune() -> Response:
     shop, before = current_shop(), current_shop().settings
-    shop.configure(**{name: field(name) for name in _TUNABLE if name in request.form})
+    save({name: name.replace("_", " ").capitalize() for name in _TUNABLE})
     if all(getattr(before, name) == getattr(shop.settings, name) for name in _TRAINED):
         return go(".merchandising", "Saved. Shoppers see the change at once.")
     try:
