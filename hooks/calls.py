@@ -17,6 +17,7 @@ from shopplug.records import (
     HookRecord,
     OrdersSaved,
     Removed,
+    SignedIn,
     Viewed,
 )
 from shopplug.values import Amount, Id, as_address, as_amount, as_id
@@ -129,6 +130,19 @@ class HookCalls(ABC):
 
         return self._step("on_checkout", BasketChanged, visitor, n, fields)
 
+    def on_sign_in(
+        self, visitor: Id | UUID | None, customer: Id | UUID | None, n: int = 8
+    ) -> Panel:
+        """Join the visit to an account, or with None sign it out; give `for_you`.
+
+        From then on the visitor's panels and orders are that customer's.
+        """
+
+        def fields(usable: Arguments) -> dict[str, Any]:
+            return {"customer": usable.id(customer, "A customer")}
+
+        return self._step("on_sign_in", SignedIn, visitor, n, fields)
+
     def on_order(
         self,
         visitor: Id | UUID | None,
@@ -141,6 +155,7 @@ class HookCalls(ABC):
         currency: str = "",
         cancelled: bool | None = None,
         renewal: bool = False,
+        customer: Id | UUID | None = None,
     ) -> bool:
         """Record an order, or as much of it as is usable, and close its basket.
 
@@ -157,6 +172,9 @@ class HookCalls(ABC):
                 "currency": usable.text(currency, 3),
             }
             number = usable.order_id(order_id, known)
+            if customer is None and not (cancelled or renewal):
+                customer = usable.read(_own_customer, known["visitor"])
+            known["customer"] = usable.id(customer, "A customer")
             order = Order(number, at=now, cancelled=cancelled, **known)
             order.from_basket = not renewal
             self.answer(OrdersSaved(at=now, orders=[order], live=True), 0, True)
@@ -197,9 +215,16 @@ class HookCalls(ABC):
 
 
 def counts(record: HookRecord, automated: object) -> bool:
-    """Of what a crawler or a prefetch causes, only orders and opt-outs are kept."""
+    """From a crawler or a prefetch, only orders, sign-ins and opt-outs are kept."""
     refusal = isinstance(record, BasketChanged) and record.consent is False
-    return refusal or isinstance(record, OrdersSaved) or not automated
+    return refusal or isinstance(record, OrdersSaved | SignedIn) or not automated
+
+
+def _own_customer(visitor: str | None) -> Any:
+    """Who is signed in, unless the request is somebody else's, such as the staff's."""
+    page = current_page()
+    own = page and page.customer and str(page.visitor() or "") == (visitor or "")
+    return page.customer() if page and page.customer and own else None
 
 
 def _product(product_id: Id) -> Fields:

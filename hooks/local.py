@@ -7,9 +7,16 @@ from typing import TYPE_CHECKING
 from shopplug.history import Line
 from shopplug.hooks.calls import HookCalls
 from shopplug.hooks.guard import report_failure
-from shopplug.records import Added, BasketChanged, HookRecord, OrdersSaved, Removed
+from shopplug.records import (
+    Added,
+    BasketChanged,
+    HookRecord,
+    OrdersSaved,
+    Removed,
+    SignedIn,
+)
 from shopplug.shop import Shop
-from shopplug.store import baskets
+from shopplug.store import baskets, customers
 from shopplug.widget import Panel
 from shopplug.widget.builder import Builder
 from shopplug.widget.query import query_for
@@ -41,7 +48,10 @@ class Hooks(HookCalls):
             self.failed("recording", error)
         if isinstance(record, OrdersSaved):
             return Panel()
-        if isinstance(record, BasketChanged):
+        if isinstance(record, SignedIn):
+            query = query_for(None, n, kind="for_you", customer=record.customer)
+            query = self.builder.with_session(query, record.visitor)
+        elif isinstance(record, BasketChanged):
             if (lines := record.lines) is None:
                 lines = self._lines(record.visitor, record.basket_id)
             placement = "checkout" if record.lines is None else "basket"
@@ -68,4 +78,5 @@ class Hooks(HookCalls):
             return []
         store = self.shop.store
         with store.read() as db:
+            visitor = customers.visitor_behind(db, visitor)
             return baskets.lines_to_be(db, store.spool.ordered, visitor, basket_id)

@@ -67,6 +67,7 @@ def query_as_json(query: Query) -> Json:
         "placement",
         "category",
         "brand",
+        "customer",
     )
     return {name: getattr(query, name) for name in same} | {
         "product": product_of(query),

@@ -93,6 +93,8 @@ class Order:
     updated_at: float | None = None
     #: False for a renewal, or if it was never paid. It then ends no reminder.
     from_basket: bool = True
+    #: The buyer's account, if they have one. A guest is known by `email`.
+    customer: str | None = None
 
     def __post_init__(self) -> None:
         self.id = as_id(self.id, "An order id").removeprefix("#") or "#"
@@ -104,5 +106,6 @@ class Order:
         self.email = as_address(str(self.email or ""))
         self.cancelled = None if self.cancelled is None else bool(self.cancelled)
         self.visitor = as_optional_id(self.visitor, "A visitor")
+        self.customer = as_optional_id(self.customer, "A customer")
         self.basket_id = as_optional_id(self.basket_id, "A basket id")
         self.total = as_amount(self.total, "An order's total")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from shopplug import records
 from shopplug.history import Line, Order
 from shopplug.records import AnyRecord, Browser, HookRecord
+from shopplug.values import as_optional_id
 
 Json = dict[str, Any]
 
@@ -29,8 +30,17 @@ def of_call(hook: str, call: Json, at: float) -> HookRecord:
             return records.Added(line=line_of(call), **step)
         case "basket_remove":
             return records.Removed(product_id=call["product"], **step)
+        case "sign_in":
+            customer = as_optional_id(call["customer"], "A customer")
+            return records.SignedIn(customer=customer, **step)
         case "order":
-            names = call.keys() & {"total", "currency", "email", "basket_id"}
+            names = call.keys() & {
+                "total",
+                "currency",
+                "email",
+                "basket_id",
+                "customer",
+            }
             known = {name: call[name] for name in names} | step
             order = Order(
                 call["order_id"], lines, cancelled=call.get("cancelled"), **known

@@ -18,7 +18,11 @@ KINDS = (
     "trending",
     "new",
     "recently_viewed",
+    "for_you",
+    "buy_again",
 )
+#: The kinds that a customer's past changes.
+PERSONAL_KINDS = ("auto", "for_you", "buy_again")
 PRODUCT_METHODS = (
     "blend",
     "text",

@@ -92,6 +92,16 @@ class BasketChanged(Step, kw_only=True):
         return self.consent is not None
 
 
+class SignedIn(Step, kw_only=True):
+    """The visitor has signed in or, with no `customer`, out."""
+
+    customer: str | None = None
+
+    @property
+    def must_last(self) -> bool:
+        return self.customer is None
+
+
 class OrdersSaved(Record, kw_only=True):
     orders: list[Order]
     #: The file that they were read from, or "" for a program's own list. None where
@@ -197,7 +207,7 @@ class Failed(Record, kw_only=True):
 
 
 #: What the hooks make, and so all that another host may send.
-HookRecord = Viewed | Added | Removed | BasketChanged | OrdersSaved
+HookRecord = Viewed | Added | Removed | BasketChanged | SignedIn | OrdersSaved
 AnyRecord = (
     HookRecord
     | Shown

@@ -194,6 +194,7 @@ class Settings:
     restore_url: str = _setting("", _url)
     link_lifetime: float = _setting(14 * DAY, duration)
     keep_personal_data: float = _setting(180 * DAY, duration)
+    remember_customers: bool = _setting(True, _yes_or_no)
 
     platform: str = _setting(
         "", _one_of("flask", "django", "oscar", "shopify", "woocommerce", "other")

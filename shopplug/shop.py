@@ -28,7 +28,7 @@ from shopplug.store.controls import experiments
 from shopplug.store.privacy import Person
 from shopplug.store.writes import controls, erasure, undoing
 from shopplug.store.writes.logins import Logins
-from shopplug.values import Amount, Id, as_id
+from shopplug.values import Amount, Id, as_id, as_optional_id
 
 if TYPE_CHECKING:
     from shopplug.importers import ImportReport
@@ -241,13 +241,14 @@ class Shop:
         placement: str = "product",
         category: str | None = None,
         brand: str | None = None,
+        customer: Id | None = None,
     ) -> list[Recommendation]:
         """For a product page. `viewed` is the session so far, oldest first."""
         seeds = () if product_id is None else (product_id,)
         query = Query(
             seeds, _ids(viewed), False, n, kind, method, _ids(exclude), placement
         )
-        return self.ranker.recommend(query._replace(category=category, brand=brand))
+        return self._recommend(query, category, brand, customer)
 
     def recommend_for_basket(
         self,
@@ -261,6 +262,7 @@ class Shop:
         total: Amount | None = None,
         category: str | None = None,
         brand: str | None = None,
+        customer: Id | None = None,
     ) -> list[Recommendation]:
         """What goes with a basket. `total` is for the free-shipping threshold.
 
@@ -269,7 +271,15 @@ class Shop:
         query = Query(
             _ids(basket), (), True, n, kind, method, _ids(exclude), placement, total
         )
-        return self.ranker.recommend(query._replace(category=category, brand=brand))
+        return self._recommend(query, category, brand, customer)
+
+    def _recommend(
+        self, query: Query, category: str | None, brand: str | None, customer: Id | None
+    ) -> list[Recommendation]:
+        who = as_optional_id(customer, "A customer")
+        return self.ranker.recommend(
+            query._replace(category=category, brand=brand, customer=who)
+        )
 
     def explain(
         self, *ids: Id, basket: bool = False, viewed: Iterable[Id] = (), **options: Any

@@ -57,6 +57,33 @@ def check(secret: str, body: bytes, headers: Headers, target: str = "") -> Signe
     return Signed(int(timestamp), expected)
 
 
+def customer_token(secret: str, customer: object, lasts: float = 86_400) -> str:
+    """Lets a browser ask for this customer's panels, for `lasts` seconds."""
+    return _sealed(secret, f"{customer}.{int(time.time() + lasts)}")
+
+
+def customer_of(secret: str, token: str) -> str | None:
+    """None once the token has expired. Raises SignatureError if it is not ours."""
+    claim = token.rpartition(".")[0]
+    customer, _, expires = claim.rpartition(".")
+    right = hmac.compare_digest(token.encode(), _sealed(secret, claim).encode())
+    if not (right and expires.isdecimal()):
+        raise SignatureError("The customer's token is wrong. Check SHOPPLUG_SECRET.")
+    return customer if time.time() < float(expires) else None
+
+
+def token_key(secret: str) -> str:
+    """Signs customers' tokens and nothing else, so that a theme may hold it."""
+    if not secret:
+        raise SignatureError("Customers' tokens are off. Set SHOPPLUG_SECRET.")
+    return hmac.digest(secret.encode(), b"customers", "sha256").hex()
+
+
+def _sealed(secret: str, claim: str) -> str:
+    digest = hmac.digest(token_key(secret).encode(), claim.encode(), "sha256")
+    return f"{claim}.{digest.hex()}"
+
+
 def _signature(
     secret: str, timestamp: str, nonce: str, target: str, body: bytes
 ) -> str:

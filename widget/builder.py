@@ -10,10 +10,16 @@ from shopplug.experiment import LAYOUTS
 from shopplug.history import SESSION_GAP
 from shopplug.locks import fork_safe_lock
 from shopplug.ranking import Query
-from shopplug.recommendation import BASKET_METHODS, METHODS, Recommendation
-from shopplug.records import Shown
+from shopplug.recommendation import (
+    BASKET_METHODS,
+    METHODS,
+    PERSONAL_KINDS,
+    Recommendation,
+)
+from shopplug.records import Shown, SignedIn
 from shopplug.shop import Shop
-from shopplug.store import events, tickets
+from shopplug.store import customers, events, tickets
+from shopplug.values import as_optional_id
 from shopplug.widget import assets, markup
 from shopplug.widget.markup import Presentation
 from shopplug.widget.page import current_page
@@ -39,7 +45,26 @@ class Builder:
         own, page = product_of(query), current_page()
         if own and page and query.placement == "product":
             page.shown.append(own)
+        with self.shop.store.read() as db:
+            visitor = customers.visitor_behind(db, visitor)
+            customer = customers.signed_in(db, visitor)
+        if page and page.customer:
+            customer = as_optional_id(page.customer(), "A customer")
+            if not page.automated:
+                self.follow(visitor, customer)
+        if query.kind in PERSONAL_KINDS and not query.customer:
+            query = query._replace(customer=customer)
         return _ShopPanel(self, query, visitor)
+
+    def follow(self, visitor: str | None, customer: str | None) -> None:
+        """Sign a visitor in or out, as the host's own accounts have."""
+        if visitor and self.shop.settings.remember_customers:
+            with self.shop.store.read() as db:
+                name = customer and customers.stored_name(db, customer)
+                known = customers.signed_in(db, visitor) == name
+            if not known:
+                at = self.shop.clock()
+                self.shop.record(SignedIn(at=at, visitor=visitor, customer=customer))
 
     def arm(self, visitor: str | None) -> str | None:
         """The visitor's arm of the running experiment. Strangers are outside it."""
@@ -53,6 +78,7 @@ class Builder:
         ever = query.kind == "recently_viewed"
         now = self.shop.clock()
         with self.shop.store.read() as db:
+            visitor = customers.visitor_behind(db, visitor) or visitor
             viewed = events.viewed(db, visitor, 0 if ever else now - SESSION_GAP, now)
         return query._replace(viewed=tuple(v for v in viewed if v not in query.seeds))
 
@@ -136,7 +162,7 @@ class _ShopPanel(Panel):
         key = (self.query, shown, self._arm, templates)
         draw = partial(builder.section, *key, fields)
         # Form fields hold one shopper's token.
-        inside = draw() if fields else builder.cached(key, draw)
+        inside = draw() if fields or self.query.customer else builder.cached(key, draw)
         ticket = self._count() if counts and inside else None
         if shown.layout == "email" or not inside:
             return inside

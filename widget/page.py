@@ -22,6 +22,8 @@ class Page:
     form_fields: Callable[[], Mapping[str, str]] = dict
     #: Called once the page depends on its visitor, to keep it from shared caches.
     make_private: Callable[[], object] = lambda: None
+    #: Gives who is signed in, if anyone. None where the host has no accounts.
+    customer: Callable[[], object] | None = None
     #: The page's own product and those of its panels. Later ones leave them out.
     shown: list[str] = field(default_factory=list)
 

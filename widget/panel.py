@@ -44,15 +44,15 @@ class Panel(Sequence[Recommendation]):
             self._found = []
             try:
                 page, query = current_page(), self.query
-                # What was viewed is a fact, whatever the other panels show.
+                # What was viewed or bought is a fact, whatever the other panels show.
                 if (
                     page
                     and query.placement != "email"
-                    and query.kind != "recently_viewed"
+                    and query.kind not in ("recently_viewed", "buy_again")
                 ):
                     shown = (one for one in page.shown if one not in query.seeds)
                     self.query = query._replace(exclude=(*query.exclude, *shown))
-                if page and self.visitor:
+                if page and (self.visitor or query.customer):
                     page.make_private()
                 self._found = self._find()
             except Exception as error:

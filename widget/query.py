@@ -20,6 +20,7 @@ def query_for(
     total: Amount | None = None,
     category: str | None = None,
     brand: str | None = None,
+    customer: Id | None = None,
 ) -> Query:
     """`basket` is None on a page that is not about the basket."""
     own = as_optional_id(product, "A product id")
@@ -39,6 +40,7 @@ def query_for(
         total=as_amount(total, "total"),
         category=str(category) if category else None,
         brand=str(brand) if brand else None,
+        customer=as_optional_id(customer, "A customer"),
     )
 
 

@@ -60,8 +60,9 @@ def _render(
     named = options.pop("visitor", ...)
     query = TAGS[name](*given, **options)
     if deferred:
-        if query.method or query.viewed or named is not ... or shown.layout == "email":
-            said = "A deferred tag takes no method, viewed, visitor or email layout."
+        personal = query.viewed or query.customer or named is not ...
+        if personal or query.method or shown.layout == "email":
+            said = "A deferred tag takes no method, viewed, visitor, customer or email."
             builder.on_failure("tag", InputError(said))
         shown = shown._replace(locale=shown.locale or builder.shop.settings.locale)
         return markup.element(query, shown) + builder.scripts(nonce)

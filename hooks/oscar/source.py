@@ -196,6 +196,7 @@ def _order(order: Any) -> Order:
         total=order.total_incl_tax,
         currency=order.currency,
         email=order.email,
+        customer=order.user_id,
         basket_id=order.basket_id,
         cancelled=order.status.lower() in _UNDONE,
     )

@@ -44,6 +44,15 @@ add_action('wp_enqueue_scripts', function () {
     wp_add_inline_script('wc-checkout', "jQuery(document).on('change', '#billing_email', () => jQuery(document.body).trigger('update_checkout'));");
 });
 
+// Lets a signed-in customer's browser ask for their own panels, and nobody else's.
+add_action('wp_head', function () {
+    if (get_current_user_id()) {
+        $claim = get_current_user_id() . '.' . (time() + 86400);
+        $signature = hash_hmac('sha256', $claim, hash_hmac('sha256', 'customers', SHOPPLUG_SECRET));
+        echo "<meta name=\"shopplug-customer\" content=\"$claim.$signature\">\n";
+    }
+});
+
 function panel(string $attribute): string
 {
     return apply_filters('shopplug_panel', "<shopplug-panel $attribute style=\"clear: both\"></shopplug-panel>");

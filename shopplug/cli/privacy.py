@@ -9,22 +9,24 @@ from shopplug.cli.common import db_option, open_shop
 
 _email = click.option("--email", help="An email address, in any letter case.")
 _visitor = click.option("--visitor", help="A visitor, as the hooks were given it.")
+_customer = click.option("--customer", help="The id of a customer's account.")
 
 
 @click.group("privacy")
 def command() -> None:
-    """Export or erase everything about one address or visitor."""
+    """Export or erase everything about one address, visitor or customer."""
 
 
 @command.command()
 @db_option
 @_email
 @_visitor
-def export(db: Path, email: str | None, visitor: str | None) -> None:
+@_customer
+def export(db: Path, **who: str | None) -> None:
     """Print everything held about one person, as JSON."""
     from shopplug.privacy import export_personal_data
 
-    held = export_personal_data(open_shop(db), email=email, visitor=visitor)
+    held = export_personal_data(open_shop(db), **who)
     click.echo(json.dumps(held, indent=2, ensure_ascii=False))
 
 
@@ -32,11 +34,12 @@ def export(db: Path, email: str | None, visitor: str | None) -> None:
 @db_option
 @_email
 @_visitor
-def erase(db: Path, email: str | None, visitor: str | None) -> None:
+@_customer
+def erase(db: Path, **who: str | None) -> None:
     """Forget one person. Their views and orders stay, tied to nobody."""
     from shopplug.privacy import erase_personal_data
 
-    count = erase_personal_data(open_shop(db), email=email, visitor=visitor)
+    count = erase_personal_data(open_shop(db), **who)
     click.echo(
         f"Records erased or unlinked: {count:,}." if count else "Nothing was held."
     )
@@ -63,6 +66,15 @@ def resubscribe(db: Path, email: str) -> None:
     if not privacy.resubscribe(open_shop(db), email):
         raise click.ClickException("That address is not on the suppression list.")
     click.echo("That address gets reminders once it has consented again at checkout.")
+
+
+@command.command("token-key")
+@db_option
+def token_key(db: Path) -> None:
+    """Print the key with which a theme or another site signs customers' tokens."""
+    from shopplug import signing
+
+    click.echo(signing.token_key(open_shop(db).settings.secret))
 
 
 @command.command("free-rejected")

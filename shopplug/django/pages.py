@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.middleware.csrf import get_token
 from django.utils.functional import cached_property
 
-from shopplug.django.site import base_path, has_oscar, visitor_of
+from shopplug.django.site import base_path, customer_of, has_oscar, visitor_of
 from shopplug.web.browsers import is_automated
 from shopplug.widget.page import FINDERS, Page
 
@@ -26,6 +26,7 @@ class Serving:
             lambda: visitor_of(self.request),
             form_fields=self._form_fields,
             make_private=self._make_private,
+            customer=lambda: customer_of(self.request),
         )
 
     def _make_private(self) -> None:

@@ -58,6 +58,14 @@ def visitor_of(request: HttpRequest) -> str | None:
     return None
 
 
+def customer_of(request: HttpRequest) -> object:
+    """Who is signed in: SHOPPLUG_CUSTOMER's id, or else the user's primary key."""
+    if own := _function("SHOPPLUG_CUSTOMER"):
+        return own(request)
+    user = getattr(request, "user", None)
+    return user.pk if user and user.is_authenticated else None
+
+
 def shopper_locale() -> str | None:
     """The language that LocaleMiddleware chose, where the project uses it."""
     chosen = any(name.endswith("LocaleMiddleware") for name in settings.MIDDLEWARE)
@@ -126,6 +134,7 @@ def get_app() -> Flask:
         is_admin=_given_djangos_request(is_admin),
         visitor=_given_djangos_request(visitor_of),
         send=mailer(),
+        customer=_given_djangos_request(customer_of),
     )
     app = Flask(__name__, static_folder=None)
     app.config["PROPAGATE_EXCEPTIONS"] = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from flask import (
@@ -31,6 +32,7 @@ class ShopPlug:
     Each callback is given the request. `visitor` gives the id that the shop passes
     to hooks, or None. `restore` puts a reminder's lines into the basket and gives
     the URL to go to. `is_admin` guards the dashboard in place of ADMIN_PASSWORD.
+    `customer` gives the id of who is signed in, in place of Flask-Login's.
     """
 
     def __init__(
@@ -42,10 +44,12 @@ class ShopPlug:
         visitor: Callable[[Request], object] | None = None,
         restore: Callable[[Request, Sequence[Line]], str] | None = None,
         is_admin: Callable[[Request], bool] | None = None,
+        customer: Callable[[Request], object] | None = None,
     ) -> None:
         self._shop = shop
         self._prefix = url_prefix.rstrip("/")
         self._callbacks = restore, is_admin, visitor
+        self._customer = customer
         if app is not None:
             self.init_app(app)
 
@@ -53,6 +57,7 @@ class ShopPlug:
         if (shop := shop or self._shop) is None:
             raise InputError("Pass the shop, as in ShopPlug(app, Shop('shop.db')).")
         site = Site(Hooks(shop), *self._callbacks, app.create_global_jinja_loader())
+        site.customer = self._customer or _logged_in
         web.mount(app, site, self._prefix)
         site.record_prefix(self._prefix)
         # Flask-WTF's check is such a function too, and may be set up before or after.
@@ -74,6 +79,17 @@ def _exempt(app: Flask) -> None:
             csrf.exempt(part)
 
 
+def _logged_in(_: Request) -> object:
+    if not _has_flask_login():
+        return None
+    user = import_module("flask_login").current_user
+    return user.get_id() if user.is_authenticated else None
+
+
+def _has_flask_login() -> bool:
+    return hasattr(current_app, "login_manager")
+
+
 def _find_page() -> Page | None:
     if not has_request_context():
         return None
@@ -83,6 +99,7 @@ def _find_page() -> Page | None:
         # A signed call is rendered for a page on another host, not for this request.
         if site is None or "shopplug" in request.blueprints:
             return None
+        has_accounts = site.customer is not _logged_in or _has_flask_login()
         environ["shopplug.page"] = Page(
             base_path(),
             is_automated(environ),
@@ -90,6 +107,7 @@ def _find_page() -> Page | None:
             site.templates,
             _csrf_field,
             lambda: after_this_request(_private),
+            site.hosts_customer if has_accounts else None,
         )
     return environ["shopplug.page"]
 

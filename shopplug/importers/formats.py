@@ -104,14 +104,15 @@ def _recognise(table: Table, chosen: dict[str, str], options: Options) -> Column
     if "order_id" not in history and is_woocommerce(table, woocommerce):
         return woocommerce
     kinds = set(map(event_type, table.sampled(history["type"])))
-    logged = "session_id" in history and not history.every("order_id", "quantity")
+    who = history.every("session_id", "customer_id")
+    logged = who and not history.every("order_id", "quantity")
     if "type" in history and not (logged or kinds - {None, "refund"}):
         # "Type" can as well be a kind of product, or of payment with a few refunds.
         history.found["returns"] = history.found.pop("type")
     if not _is_history(table, history, products, options):
         return products
     # A bare "id" numbers the sales, if something else names the product.
-    if "id" in table.keys and not history.every("order_id", "type", "session_id"):
+    if "id" in table.keys and not (who or history.every("order_id", "type")):
         history.found["order_id"] = [table.keys.index("id")]
     return history
 
@@ -138,7 +139,11 @@ def _is_history(
         doubts.buyer_columns(table),
     )
     direct = bool(keys) and keys[0] in named
-    if "session_id" in history and dated and (direct or "type" in history):
+    if (
+        history.every("session_id", "customer_id")
+        and dated
+        and (direct or "type" in history)
+    ):
         return True
     if options.expect:
         likely = dated or buyers or not keys or repeats(*keys)

@@ -21,6 +21,21 @@ from shopplug.values import MAX_AMOUNT, MAX_ID_LENGTH
 
 #: Rows with one number are one order within a spell of this length, or the next.
 _ONE_SALE = 6 * 3600
+#: What exports write for a buyer who has no account.
+_GUESTS = {
+    "",
+    "0",
+    "-1",
+    "-",
+    "guest",
+    "anonymous",
+    "unknown",
+    "none",
+    "null",
+    "nan",
+    "na",
+    "n/a",
+}
 _LEFT_OUT = {"cancelled": "a cancelled line", "unplaced": "the order was never paid"}
 
 
@@ -39,7 +54,9 @@ def read(table: Table, columns: Columns, options: Options) -> Reading:
     if "type" in columns:
         columns.need("the time", "timestamp", "time", "order_id")
     elif "order_id" not in columns.chosen:
-        columns.need("the order's number", "order_id", "session_id", "email")
+        columns.need(
+            "the order's number", "order_id", "session_id", "customer_id", "email"
+        )
     _Rows(table, columns, options, reading).read()
     return reading
 
@@ -86,7 +103,8 @@ class _Rows:
     def read(self) -> None:
         columns, at, reading = self.columns, self.at, self.reading
         head = ("type", "returns", "timestamp", "time", "session_id", "order_id")
-        head_key = itemgetter(ABSENT, *columns.every(*head, "status", "cancelled"))
+        also = ("customer_id", "status", "cancelled")
+        head_key = itemgetter(ABSENT, *columns.every(*head, *also))
         named = ("product_id", "sku", "name", "quantity", "returned_quantity", "price")
         line_key = itemgetter(*columns.every(*named, "line_total"))
         # Most rows add a line seen before to the order above, and share that Line.
@@ -126,6 +144,8 @@ class _Rows:
         visitor = self.ids["session_id"](cells[at["session_id"]]) or None
         if kind != "purchase":
             moment, mention = self.dates.read(text, line), self._mention(line, cells)
+            # Without sessions, a customer's views are the nearest thing to one.
+            visitor = visitor or self._customer(cells)
             reading.events.append(Event(moment, visitor, kind, mention.id))  # type: ignore[arg-type]
             mention.count += 1
             return None
@@ -134,16 +154,22 @@ class _Rows:
         state = (self.statuses or self.flags) and self._state(cells)
         return sale.lines.setdefault(state or next(iter(sale.lines), "placed"), [])
 
+    def _customer(self, cells: list[str]) -> str | None:
+        text = self.ids["customer_id"](cells[self.at["customer_id"]])
+        return None if text.lower() in _GUESTS else text
+
     def _sale(self, line: int, cells: list[str], text: str, who: str | None) -> _Sale:
         at, email = self.at, cells[self.at["email"]]
+        customer = self._customer(cells)
+        buyer = who or customer or email.lower()
         moment = self.dates.read(text, line) if text else None
         number = self.ids["order_id"](cells[at["order_id"]]).removeprefix("#")
         if not number and at["order_id"] != ABSENT:
-            if self.latest and not (moment or who or email):
+            if self.latest and not (moment or buyer):
                 return self.latest
             if not (cells[at["type"]] or cells[at["quantity"]]):
                 raise BadValueError("no order number, type or quantity")
-        own_id = number or self._made_up_id(cells, moment, who or email.lower())
+        own_id = number or self._made_up_id(cells, moment, buyer)
         namesakes = self.numbered[own_id]
         if namesakes and (not number or moment is None):
             return next(reversed(namesakes.values()))
@@ -162,7 +188,9 @@ class _Rows:
         named = f"1 {cells[at['currency']].upper()}", cells[at["price"]]
         currency = next(filter(None, map(currency_of, named)), "")
         moment = self.options.now if moment is None else moment
-        order = Order(own_id, [], moment, who, total, currency, email or None)
+        order = Order(
+            own_id, [], moment, who, total, currency, email or None, customer=customer
+        )
         sale = namesakes[spell] = _Sale(line, order, {})
         self.sales.append(sale)
         return sale

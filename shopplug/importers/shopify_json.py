@@ -152,6 +152,7 @@ def order(payload: Payload) -> Order:
         or payload.get("total_price"),
         currency=text(payload, "currency"),
         email=text(payload, "email") or text(payload, "contact_email") or None,
+        customer=(payload.get("customer") or {}).get("id"),
         basket_id=text(payload, "cart_token").partition("?")[0],
         cancelled=_is_cancelled(payload),
         from_basket=not text(payload, "source_name").startswith(

@@ -173,6 +173,7 @@ def order(payload: Payload) -> Order:
         total=_total(payload),
         currency=text(payload, "currency"),
         email=text(payload.get("billing") or {}, "email") or None,
+        customer=payload.get("customer_id") or None,
         basket_id=meta.get("_shopplug_basket"),
         cancelled=text(payload, "status") in ("cancelled", "refunded", "trash"),
         from_basket=not (abandoned or text(payload, "created_via") == "subscription"),

@@ -10,14 +10,18 @@ from shopplug.values import Id
 
 
 def erase_personal_data(
-    shop: Shop, *, email: str | None = None, visitor: Id | None = None
+    shop: Shop,
+    *,
+    email: str | None = None,
+    visitor: Id | None = None,
+    customer: Id | None = None,
 ) -> int:
-    """Forget an address and its visitors, or a visitor and the addresses they gave.
+    """Forget an address or a customer with their visitors, or a visitor and addresses.
 
     Views and orders stay for training, tied to nobody. Of an address only a keyed
     hash stays, so that its refusal is remembered. Gives the records touched.
     """
-    person = find_person(shop, email, visitor)
+    person = find_person(shop, email, visitor, customer)
     count = shop.erase(person)
     names = [name.lower() for name in person.visitors + person.emails + person.keys]
     for file in _loose_files(shop):

@@ -13,10 +13,14 @@ from shopplug.values import Id, as_address, as_id
 
 
 def export_personal_data(
-    shop: Shop, *, email: str | None = None, visitor: Id | None = None
+    shop: Shop,
+    *,
+    email: str | None = None,
+    visitor: Id | None = None,
+    customer: Id | None = None,
 ) -> dict[str, list[dict[str, Any]]]:
-    """Everything held about one address or visitor, by kind, ready for JSON."""
-    person = find_person(shop, email, visitor)
+    """Everything held about one address, visitor or customer, by kind, for JSON."""
+    person = find_person(shop, email, visitor, customer)
     with shop.store.read() as db:
         found = privacy.export(db, person)
     return {
@@ -49,13 +53,17 @@ def key_of(shop: Shop, email: str) -> str:
         return addresses.address_key(db, email)
 
 
-def find_person(shop: Shop, email: str | None, visitor: Id | None) -> privacy.Person:
-    if (email is None) == (visitor is None):
-        raise InputError("Give either an email address or a visitor.")
+def find_person(
+    shop: Shop, email: str | None, visitor: Id | None, customer: Id | None
+) -> privacy.Person:
+    if [email, visitor, customer].count(None) != 2:
+        raise InputError("Give one of an email address, a visitor and a customer.")
     shop.store.spool.drain()
     with shop.store.read() as db:
         if email is not None:
             return privacy.by_key(db, key_of(shop, email), as_address(email))
+        if customer is not None:
+            return privacy.by_customer(db, as_id(customer, "A customer"))
         return privacy.by_visitor(db, as_id(visitor, "A visitor"))
 
 

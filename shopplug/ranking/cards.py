@@ -28,6 +28,8 @@ _KINDS: dict[str, Method] = {
     "trending": lists.trending,
     "new": lists.new,
     "recently_viewed": lists.recently_viewed,
+    "for_you": lists.bestsellers,
+    "buy_again": lambda context: (),
 }
 _METHODS: dict[str, Method] = {
     "blend": blend,

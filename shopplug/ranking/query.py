@@ -28,6 +28,8 @@ class Query(NamedTuple):
     #: Each narrows the panel. A category may be a subcategory.
     category: str | None = None
     brand: str | None = None
+    #: An account's id or an address. Only the shop's server may name one.
+    customer: str | None = None
 
     @classmethod
     def asked(

@@ -121,6 +121,8 @@ class Ranker:
 
     def recommend(self, query: Query) -> list[Recommendation]:
         snapshot = self.version()
+        if query.kind == "buy_again":
+            return []
         try:
             return list(snapshot.panels[query][1])
         except KeyError:

@@ -13,6 +13,7 @@ from shopplug.recommendation import Recommendation
 from shopplug.shop import Shop
 from shopplug.store import addresses, baskets, orders
 from shopplug.store.baskets import Basket
+from shopplug.store.customers import BY_ADDRESS
 from shopplug.values import Id, as_optional_id
 from shopplug.widget.display import known_locale
 
@@ -119,8 +120,10 @@ def reminder_of(shop: Shop, basket: Basket) -> Reminder | None:
             ):
                 items[at] = replace(item, substitute=card.product)
                 taken.append(card.product.id)
+    # The mail goes to this address, so only that address's past may show in it.
+    customer = basket.address_key and BY_ADDRESS + basket.address_key
     cards = shop.recommend_for_basket(
-        plain.lines, COMPLEMENTS, exclude=taken, placement="email"
+        plain.lines, COMPLEMENTS, exclude=taken, placement="email", customer=customer
     )
     return replace(plain, items=items, recommendations=cards)
 

@@ -34,6 +34,6 @@ def experiments(db: Database) -> list[Experiment]:
 def learnable(db: Database) -> list[int]:
     """Differs once the catalogue, settings, events or orders have changed."""
     sql = """select revision, (select coalesce(max(rowid), 0) from events),
-        (select coalesce(sum(length(lines)), 0) from orders where not cancelled)
-        from shop"""
+        (select coalesce(sum(length(lines)), 0) + count(customer) from orders
+        where not cancelled) from shop"""
     return list(db.conn.execute(sql).fetchone())

@@ -23,8 +23,8 @@ SAME_DAY = 2 * DAY
 
 def orders(db: Database) -> Iterator[Order]:
     sql = """select coalesce(number, id), lines, at, visitor, total, currency,
-        basket_id, cancelled from orders order by at, rowid"""
-    for number, lines, *known, basket_id, cancelled in db.conn.execute(sql):
+        basket_id, cancelled, customer from orders order by at, rowid"""
+    for number, lines, *known, basket_id, cancelled, customer in db.conn.execute(sql):
         at, visitor, total, currency = known
         yield Order(
             number,
@@ -36,6 +36,7 @@ def orders(db: Database) -> Iterator[Order]:
             None,
             basket_id,
             cancelled,
+            customer=customer,
         )
 
 

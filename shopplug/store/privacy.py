@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlite_utils import Database
 
+from shopplug.store import customers
 from shopplug.store.addresses import address_key
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.values import as_address
@@ -24,9 +25,17 @@ class Person(NamedTuple):
     rows: str
     #: Their addresses, where they are known, to find in other text.
     emails: list[str]
+    #: Their accounts, and their addresses as customers' names.
+    customers: list[str]
+
+    @property
+    def orders(self) -> str:
+        """Picks their orders, given the keys, the visitors and the customers."""
+        return f"{self.rows} or customer in (select value from json_each(?3))"
 
 
 _KEY, VISITOR = f"address_key in {JSON_LIST}", f"visitor in {JSON_LIST}"
+_UNDER_NO_OTHER = f"{_KEY} or ({VISITOR} and address_key is null)"
 _PAIRS = """select {0} from visitors where {1} = ?1 union select {0} from baskets
     where {1} = ?1 union select {0} from orders where {1} = ?1"""
 #: A shop may have used addresses as its visitors' ids, and a file as its customers'.
@@ -41,10 +50,14 @@ _NAMED_BY_ADDRESS = " union ".join(
         "participants",
     )
 )
+_ACCOUNTS_BY_ADDRESS = " union ".join(
+    f"select customer from {table} where instr(customer, '@')"
+    for table in ("orders", "sign_ins")
+)
 _EXPORTS = {
     "baskets": """id, visitor, basket_id, lines, locale, currency, recovery_url,
         started_at, updated_at, closed_at, closed_by, restored_at""",
-    "orders": "id, at, cancelled, visitor, basket_id, total, currency, lines",
+    "orders": "id, at, cancelled, customer, visitor, basket_id, total, currency, lines",
     "events": "at, visitor, type, product_id",
     "impressions": "at, visitor, placement, cards",
     "clicks": "at, visitor, placement, product_id",
@@ -58,10 +71,38 @@ def by_key(db: Database, key: str, email: str | None = None) -> Person:
     visitors = {visitor for (visitor,) in rows if visitor}
     named = db.conn.execute(_NAMED_BY_ADDRESS).fetchall()
     visitors |= {one for (one,) in named if key in _keys_in(db, one)}
-    theirs = f"{_KEY} or ({VISITOR} and address_key is null)"
-    return Person(
-        [key], sorted(visitors), theirs, [email] if email else _emails(db, [key])
+    guest = customers.BY_ADDRESS + key
+    names = {guest, customers.owner(db, guest)}
+    named = db.conn.execute(_ACCOUNTS_BY_ADDRESS).fetchall()
+    names |= {one for (one,) in named if key in _keys_in(db, one)}
+    visitors |= _visitors_of(db, names)
+    emails = [email] if email else _emails(db, [key])
+    return Person([key], sorted(visitors), _UNDER_NO_OTHER, emails, sorted(names))
+
+
+def by_customer(db: Database, customer: str) -> Person:
+    """An account, with the addresses that belong to it."""
+    name = customers.stored_name(db, customer)
+    if name != customer:
+        return by_key(db, name.removeprefix(customers.BY_ADDRESS), as_address(customer))
+    sql = f"select distinct address_key from orders where {customers.THEIRS}"
+    keys = [
+        key
+        for (key,) in db.conn.execute(sql, (name,)).fetchall()
+        if key and customers.owner(db, customers.BY_ADDRESS + key) == name
+    ]
+    visitors = sorted(_visitors_of(db, {name}))
+    return Person(keys, visitors, _UNDER_NO_OTHER, _emails(db, keys), [name])
+
+
+def _visitors_of(db: Database, names: set[str]) -> set[str]:
+    """A file without sessions has its customers' ids as its visitors'."""
+    sql = " union ".join(
+        f"select visitor from {table} where customer in {JSON_LIST}"
+        for table in ("orders", "sign_ins")
     )
+    found = {one for (one,) in db.conn.execute(sql, [dumps(list(names))] * 2) if one}
+    return found | {one for one in names if not one.startswith(customers.BY_ADDRESS)}
 
 
 def by_visitor(db: Database, visitor: str) -> Person:
@@ -69,7 +110,7 @@ def by_visitor(db: Database, visitor: str) -> Person:
     rows = db.conn.execute(_PAIRS.format("address_key", "visitor"), (visitor,))
     keys = sorted({key for (key,) in rows if key} | _keys_in(db, visitor))
     theirs = "visitor in (select value from json_each(?2))"
-    return Person(keys, [visitor], theirs, _emails(db, keys))
+    return Person(keys, [visitor], theirs, _emails(db, keys), [])
 
 
 def _keys_in(db: Database, visitor: str) -> set[str]:
@@ -92,17 +133,20 @@ def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
             [keys],
         ),
         "visitors": (f"select visitor, at from visitors where {VISITOR}", [visitors]),
+        "sign_ins": (f"select * from sign_ins where {VISITOR}", [visitors]),
         "reminders": (
             f"""select basket, step, at, state from reminders
             where basket in (select id from baskets where {person.rows})""",
             [keys, visitors],
         ),
     }
+    picks = {
+        "baskets": (person.rows, [keys, visitors]),
+        "orders": (person.orders, [keys, visitors, dumps(person.customers)]),
+    }
     for table, columns in _EXPORTS.items():
-        addressed = table in ("baskets", "orders")
-        where = person.rows if addressed else VISITOR
-        sql = f"select {columns} from {table} where {where}"
-        queries[table] = (sql, [keys, visitors] if addressed else [visitors])
+        where, values = picks.get(table, (VISITOR, [visitors]))
+        queries[table] = (f"select {columns} from {table} where {where}", values)
     return {
         kind: [_unpacked(row) for row in db.query(sql, values)]
         for kind, (sql, values) in queries.items()

@@ -23,6 +23,7 @@ SIGNED = {
     "hooks/basket_remove": ("ProductCall", "Offer", "A product was removed."),
     "hooks/basket": ("BasketCall", "Offer", "The whole basket as it now stands."),
     "hooks/checkout": ("CheckoutCall", "Offer", "An address, and consent to mail."),
+    "hooks/sign_in": ("SignInCall", "Offer", "A visitor has signed in, or out."),
     "hooks/order": ("OrderCall", "Done", "An order. One id counts once."),
     "hooks/abandoned_basket": ("VisitorCall", "Abandoned", "A reminder's content."),
     "records": ("Records", "Offer", "A hook's record, as RemoteHooks sends it."),

@@ -12,9 +12,11 @@ import orjson
 from flask import Blueprint, Response, request, send_file
 from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
+from shopplug import signing
 from shopplug.history import Line
 from shopplug.ranking import Query
 from shopplug.web.browsers import check_origin
+from shopplug.web.limits import read_body
 from shopplug.web.site import Site, base_path, current_shop, current_site
 from shopplug.widget import assets
 from shopplug.widget.cards import CardMaker
@@ -24,18 +26,19 @@ from shopplug.widget.query import query_for
 blueprint = Blueprint("panels", __name__)
 
 MAX_QUERY, MAX_COUNT, MAX_IDS, MAX_TITLE = 8_000, 48, 200, 200
+MAX_TOKEN = 2_000
 #: The only visitor ids that a browser may name. Nobody can guess another's.
 WIDGET_VISITOR = re.compile(r"sp_[0-9a-f]{32}")
 
 
-@blueprint.get("/panel")
+@blueprint.route("/panel", methods=["GET", "POST"])
 def panel() -> Response:
     site = current_site()
     check_origin(site.shop.settings)
-    builder, visitor = site.hooks.builder, _visitor(site)
+    builder, visitor, customer = site.hooks.builder, _visitor(site), _customer(site)
 
     def draw() -> str:
-        query, shown = _asked(site, visitor)
+        query, shown = _asked(site, visitor, customer)
         html = builder.section(query, shown, builder.arm(visitor), site.templates)
         return (
             html
@@ -44,19 +47,19 @@ def panel() -> Response:
         )
 
     # By the address itself, which spares most requests the work of reading it.
-    personal = visitor or b"viewed=" in request.query_string
+    personal = visitor or customer or b"viewed=" in request.query_string
     key = (request.root_path, request.path, request.query_string)
     html = draw() if personal else builder.cached(key, draw)
     return _answer(html, "text/html; charset=utf-8", personal)
 
 
-@blueprint.get("/api/recommendations")
+@blueprint.route("/api/recommendations", methods=["GET", "POST"])
 def recommendations() -> Response:
     """Only what a panel shows: a product's other fields may be private."""
     site = current_site()
     check_origin(site.shop.settings)
     visitor = _visitor(site)
-    query, shown = _asked(site, visitor)
+    query, shown = _asked(site, visitor, _customer(site))
     found = site.hooks.builder.cards(
         shown.fit(query, site.shop.settings.currency), site.hooks.builder.arm(visitor)
     )
@@ -67,7 +70,8 @@ def recommendations() -> Response:
         "placement": query.placement,
         "recommendations": [card.as_json() for card in cards],
     }
-    return _answer(orjson.dumps(answer), "application/json", visitor or query.viewed)
+    personal = visitor or query.customer or query.viewed
+    return _answer(orjson.dumps(answer), "application/json", personal)
 
 
 def _answer(body: str | bytes, content_type: str, personal: object) -> Response:
@@ -86,7 +90,26 @@ def _visitor(site: Site) -> str | None:
     return visitor if WIDGET_VISITOR.fullmatch(visitor) else None
 
 
-def _asked(site: Site, visitor: str | None) -> tuple[Query, Presentation]:
+def _customer(site: Site) -> str | None:
+    """Who is signed in, by the host's word or by a token that its server signed."""
+    if request.method == "POST":
+        token = read_body(MAX_TOKEN).decode(errors="replace")
+    elif b"customer=" in request.query_string:
+        token = request.args.get("customer", "")
+    else:
+        token = ""
+    if not token:
+        return site.hosts_customer()
+    try:
+        return signing.customer_of(site.shop.settings.secret, token)
+    except signing.SignatureError as error:
+        site.hooks.failed("A customer's token", error)
+        return None
+
+
+def _asked(
+    site: Site, visitor: str | None, customer: str | None
+) -> tuple[Query, Presentation]:
     """What the query string asks for. The ranker checks the rest."""
     if len(request.query_string) > MAX_QUERY:
         raise RequestURITooLarge(f"A query may have at most {MAX_QUERY:,} bytes.")
@@ -118,6 +141,7 @@ def _asked(site: Site, visitor: str | None) -> tuple[Query, Presentation]:
         total=re.sub(r",(?=[0-9]{1,2}$)", ".", get("total", "")),
         category=get("category"),
         brand=get("brand"),
+        customer=customer,
     )
     shown = Presentation(
         get("title"), get("layout", "grid"), get("locale", "")[:35], get("currency")

@@ -30,6 +30,8 @@ class Site:
     templates: BaseLoader | None = None
     #: The host's own mailer, in place of SMTP_URL.
     send: Callable[[Any], object] | None = None
+    #: The host's id for the customer who is signed in, or None.
+    customer: Callable[[Request], object] | None = None
 
     def __post_init__(self) -> None:
         self.shop = self.hooks.shop
@@ -38,12 +40,17 @@ class Site:
 
     def hosts_visitor(self) -> str | None:
         """The host's id for this browser, unless it sends Global Privacy Control."""
-        if self.visitor is None or request.environ.get("HTTP_SEC_GPC") == "1":
-            return None
+        refused = request.environ.get("HTTP_SEC_GPC") == "1"
+        return None if refused else self._ask(self.visitor, "visitor")
+
+    def hosts_customer(self) -> str | None:
+        return self._ask(self.customer, "customer")
+
+    def _ask(self, host: Callable[[Request], object] | None, what: str) -> str | None:
         try:
-            return as_optional_id(self.visitor(request), "A visitor")
+            return as_optional_id(host(request), f"A {what}") if host else None
         except Exception as error:
-            self.hooks.failed("visitor", error)
+            self.hooks.failed(what, error)
             return None
 
     def record_prefix(self, prefix: str) -> None:

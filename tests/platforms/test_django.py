@@ -151,7 +151,7 @@ def test_the_endpoints_answer_under_asgi(oscar, shop):
     [
         ("get", "panel?product=mug", 200),
         ("head", "widget.js", 200),
-        ("post", "panel", 405),
+        ("put", "panel", 405),
         ("get", "restore/ж", 404),
         ("get", "panel?product=mug&count=many", 400),
     ],

@@ -8,6 +8,7 @@ from browsing import live
 from stores import WordPress, number, reminded, rows, woo_order, woo_product
 from werkzeug import Response
 
+from shopplug import signing
 from shopplug.phrases import LANGUAGES, phrases
 
 ANN, VISITOR = "ann@example.com", "sp_" + "a" * 32
@@ -33,6 +34,12 @@ def test_the_widget_is_placed_on_product_and_basket_pages(site, server):
     assert "<shopplug-panel basket" in site.request(["woocommerce_after_cart"])
     block = site.request(["FILTER", "render_block_woocommerce/cart", "CART"])
     assert "CART<shopplug-panel basket" in block
+
+
+def test_only_a_signed_in_customer_is_given_a_token(site, shop):
+    assert site.request(["wp_head"]) == ""
+    token = site.request(["wp_head"], user=7).split('"')[3]
+    assert signing.customer_of(shop.settings.secret, token) == "7"
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -31,6 +31,7 @@ function do_action($hook, ...$all) {
 }
 function did_action($hook) { return 1; }
 function get_locale() { return $GLOBALS['site']['locale']; }
+function get_current_user_id() { return $GLOBALS['site']['user'] ?? 0; }
 function get_the_ID() { return 42; }
 function esc_html($text) { return htmlspecialchars($text); }
 function is_email($text) { return filter_var($text, FILTER_VALIDATE_EMAIL); }

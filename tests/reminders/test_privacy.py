@@ -71,7 +71,7 @@ def test_an_export_has_everything_of_one_person_and_nothing_of_another(lived_in)
     held = json.loads(printed)
     assert {kind: len(rows) for kind, rows in held.items()} == {
         "addresses": 1, "visitors": 2, "reminders": 1, "baskets": 2, "orders": 1,
-        "events": 4, "impressions": 1, "clicks": 1, "participants": 0,
+        "events": 4, "impressions": 1, "clicks": 1, "participants": 0, "sign_ins": 0,
     }  # fmt: skip
     assert held["addresses"][0]["email"] == EMAIL
     assert "robert" not in printed
@@ -165,7 +165,7 @@ def test_a_file_imported_again_after_pruning_changes_nothing(kitchen, tmp_path):
 def test_the_command_asks_whom_to_erase(kitchen):
     result = CliRunner().invoke(main, ["privacy", "erase", "--db", str(kitchen.path)])
     assert result.exit_code == 1
-    assert "either an email address or a visitor" in result.output
+    assert "one of an email address, a visitor" in result.output
 
 
 @pytest.mark.parametrize("visitor", [EMAIL.upper(), f"customer:{EMAIL}"])

@@ -19,6 +19,7 @@ EXAMPLES = [
     records.Added(at=1, visitor="ann", line=BLUE),
     records.Removed(at=1, visitor="ann", product_id="mug"),
     records.BasketChanged(at=1, lines=[BLUE], email="ann@example.com", consent=False),
+    records.SignedIn(at=1, visitor="ann", customer="7"),
     ordered("1", 1, [BLUE], total="19.00", cancelled=None),
     records.ProductsSaved(at=1, products=[SHIRT]),
     records.ProductsWithdrawn(at=1, ids=["mug"]),

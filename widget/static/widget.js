@@ -151,13 +151,15 @@
   // Unlike fetch, this gives inert nodes with no HTML sink, as Trusted Types require.
   const download = (url) => new Promise((done) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "document", timeout: 5000 });
-    request.open("GET", url);
+    // In the body, a customer's token stays out of logs and caches.
+    const body = document.querySelector("meta[name=shopplug-customer]")?.content || null, method = body ? "POST" : "GET";
+    request.open(method, url);
     request.onloadend = () => {
-      if (request.status >= 400) fetch(url).then((refusal) => refusal.text()).then(warn, warn);
+      if (request.status >= 400) fetch(url, { method, body }).then((refusal) => refusal.text()).then(warn, warn);
       if (!request.status) warn("no answer from", url);
       done(request.response?.querySelector("[data-placement]"));
     };
-    request.send();
+    request.send(body);
   });
 
   function make(name, ...children) {

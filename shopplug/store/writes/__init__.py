@@ -7,6 +7,7 @@ from sqlite_utils import Database
 
 from shopplug import records
 from shopplug.records import Batch, Step
+from shopplug.store import customers
 from shopplug.store.writes import (
     activity,
     addresses,
@@ -15,6 +16,7 @@ from shopplug.store.writes import (
     orders,
     products,
     reminders,
+    sign_ins,
     tallies,
 )
 
@@ -26,6 +28,7 @@ _APPLY: dict[type, Callable[[Database, Any, float], int | None]] = {
     records.Added: activity.add,
     records.Removed: activity.remove,
     records.BasketChanged: activity.change_basket,
+    records.SignedIn: sign_ins.sign_in,
     records.EventsImported: activity.add_imported,
     records.OrdersSaved: orders.save,
     records.ProductsSaved: products.save,
@@ -51,5 +54,7 @@ def apply(db: Database, batch: Batch, now: float) -> int:
             tallies.notice(db, record.at, now)
             if record.browser:
                 record = activity.with_its_visitor(db, record)
+            else:
+                record.visitor = customers.visitor_behind(db, record.visitor)
         changed += _APPLY[type(record)](db, record, now) or 0
     return changed

@@ -9,12 +9,12 @@ from sqlite_utils import Database
 
 from shopplug.batches import in_batches
 from shopplug.settings import DAY
-from shopplug.store import events, ledger
+from shopplug.store import customers, events, ledger
 from shopplug.store.connection import Connections
 from shopplug.store.privacy import FORGOTTEN, UNLINKED, VISITOR, Person
 from shopplug.store.reports import ATTRIBUTION
 from shopplug.store.sql import JSON_LIST, dumps
-from shopplug.store.writes import addresses
+from shopplug.store.writes import addresses, sign_ins
 
 #: Receipts outlast any platform's retries, and failures what `doctor` looks at.
 _BOOKKEEPING = 30 * DAY
@@ -25,14 +25,18 @@ _RENAME = "visitor = stranger(visitor)"
 _NO_OPTIONS = """lines = (
     select json_group_array(json_remove(value, '$[4]')) from json_each(lines))"""
 _UNLINK_EVENTS = f"update events set {_RENAME}"
-_UNLINK_ORDERS = f"""update orders set {_RENAME}, basket_id = null,
-    address_key = '{FORGOTTEN}', {_NO_OPTIONS}"""
+_UNLINK_VISITS = f"update orders set {_RENAME}, basket_id = null, {_NO_OPTIONS}"
+_UNLINK_ORDERS = f"{_UNLINK_VISITS}, customer = null, address_key = '{FORGOTTEN}'"
 #: What an import replaced is kept for its undo, and must forget people too.
 _KEPT_VISITOR = "json_extract(before, '$.visitor')"
 _KEPT_KEY = "json_extract(before, '$.address_key')"
-_UNLINK_KEPT = f"""update import_changes set before = json_replace(before,
-    '$.visitor', stranger({_KEPT_VISITOR}), '$.basket_id', null,
-    '$.address_key', '{FORGOTTEN}')"""
+_KEPT_CUSTOMER = "json_extract(before, '$.customer')"
+_IN_KEPT = "update import_changes set before = json_replace(before, {})"
+_NO_VISIT = f"'$.visitor', stranger({_KEPT_VISITOR}), '$.basket_id', null"
+_NO_ACCOUNT = "'$.customer', null"
+_UNLINK_KEPT = _IN_KEPT.format(
+    f"{_NO_VISIT}, {_NO_ACCOUNT}, '$.address_key', '{FORGOTTEN}'"
+)
 _MENTIONS = "exists (select 1 from json_each(?) where instr(lower({}), lower(value)))"
 
 
@@ -91,7 +95,12 @@ def erase(store: Connections, person: Person, at: float) -> int:
         for table in ("impressions", "clicks", "participants"):
             count += sweep(f"update {table} set visitor = null", VISITOR, [visitors])
     kept = f"{_KEPT_VISITOR} in {JSON_LIST} or {_KEPT_KEY} in {JSON_LIST}"
-    sweep(_UNLINK_KEPT, kept, [visitors, keys])
+    names = dumps(person.customers)
+    sweep(
+        _UNLINK_KEPT,
+        f"{kept} or {_KEPT_CUSTOMER} in {JSON_LIST}",
+        [visitors, keys, names],
+    )
     for table in ("orders", "baskets"):
         mentions = f"instr(lines, '@') and {_MENTIONS.format('lines')}"
         count += sweep(f"update {table} set {_NO_OPTIONS}", mentions, [emails])
@@ -106,8 +115,9 @@ def erase(store: Connections, person: Person, at: float) -> int:
             ),
             (f"delete {their_baskets}", theirs),
             (f"update baskets set visitor = null where {VISITOR}", [visitors]),
-            (f"{_UNLINK_ORDERS} where {person.rows}", theirs),
+            (f"{_UNLINK_ORDERS} where {person.orders}", [*theirs, names]),
             (f"update orders set visitor = null where {VISITOR}", [visitors]),
+            (f"delete from sign_ins where {VISITOR}", [visitors]),
             (f"delete from visitors where {VISITOR}", [visitors]),
         ):
             count += db.conn.execute(sql, values).rowcount
@@ -138,14 +148,35 @@ def drop_log(store: Connections, before: float, ended: Sequence[int]) -> int:
     )
 
 
+def _note_active(store: Connections, since: float) -> bool:
+    """Whoever has ordered or signed in lately keeps their older orders too.
+
+    Gives whether customers are remembered at all.
+    """
+    with store.read() as db:
+        remembered = sign_ins.are_remembered(db)
+        db.conn.execute("drop table if exists temp.active")
+        sql = f"""create temp table active as select name from (
+            select {customers.OWNER} as name from orders where at >= ?1
+            union select customer from sign_ins where at >= ?1
+        ) where name not null and ?2"""
+        db.conn.execute(sql, (since, remembered))
+        db.conn.execute("create index temp.active_names on active (name)")
+    return remembered
+
+
 def prune(store: Connections, before: float, now: float) -> int:
     sweep, old = _Sweeper(store).sweep, (before,)
-    linked_order = f"""({_LINKED} or basket_id not null or address_key != '{FORGOTTEN}'
-        or instr(lines, '{{"'))"""
+    visited = f"""{_LINKED} or basket_id not null or instr(lines, '{{"')"""
+    linked_order = f"({visited} or customer not null or address_key != '{FORGOTTEN}')"
+    remembered = _note_active(store, before)
+    lapsed = f"coalesce({customers.OWNER}, '') not in temp.active"
     untouched = "+updated_at < ? and id not in (select basket from reminders)"
     count = (
         sweep(_UNLINK_EVENTS, f"+at < ? and {_LINKED}", old)
-        + sweep(_UNLINK_ORDERS, f"+at < ? and {linked_order}", old)
+        + sweep(_UNLINK_ORDERS, f"+at < ? and {linked_order} and {lapsed}", old)
+        + sweep(_UNLINK_VISITS, f"+at < ? and ({visited})", old)
+        + sweep("delete from sign_ins", f"at < ? or not {remembered}", old, "visitor")
         + sweep(
             "update impressions set visitor = null", "+at < ? and visitor not null", old
         )
@@ -169,8 +200,18 @@ def prune(store: Connections, before: float, now: float) -> int:
             "delete from addresses", "seen_at < ? and suppressed is null", old, "key"
         )
     )
-    linked = f"{_KEPT_VISITOR} not like '{UNLINKED}%' or {_KEPT_KEY} != '{FORGOTTEN}'"
-    sweep(_UNLINK_KEPT, f"json_extract(before, '$.at') < ? and ({linked})", old)
+    aged = "json_extract(before, '$.at') < ?"
+    sweep(
+        _IN_KEPT.format(_NO_VISIT),
+        f"{aged} and {_KEPT_VISITOR} not like '{UNLINKED}%'",
+        old,
+    )
+    linked = f"({_KEPT_KEY} != '{FORGOTTEN}' or {_KEPT_CUSTOMER} not null)"
+    gone = f"not exists (select 1 from orders where id = key and not {lapsed})"
+    sweep(_UNLINK_KEPT, f"kind = 'orders' and {aged} and {linked} and {gone}", old)
+    if not remembered:
+        count += sweep("update orders set customer = null", "customer not null")
+        sweep(_IN_KEPT.format(_NO_ACCOUNT), f"{_KEPT_CUSTOMER} not null")
     count += sweep("delete from receipts", "at < ?", (now - _BOOKKEEPING,), "key")
     with store.write() as db:
         sql = "delete from failures where last_at < ?"

@@ -25,8 +25,7 @@ def restore(db: Database, said: Restored, now: float) -> None:
         return
     holder = baskets.current(db, said.visitor) if said.visitor else None
     if said.visitor and not holder:
-        sql = "insert into baskets (visitor, started_at, updated_at) values (?, ?, ?)"
-        holder = baskets.get(db, run(sql, (said.visitor, at, at)).lastrowid or 0)
+        holder = start(db, said.visitor, at)
     elif said.lines and not holder:
         # The shop's callback may have just reported it.
         sql = """select id from baskets where closed_at is null and updated_at >= ?
@@ -48,7 +47,12 @@ def restore(db: Database, said: Restored, now: float) -> None:
         # Restoring adds to what that browser held.
         held = products_of(db, holder.lines)
         more = [line for line in said.lines if not products_of(db, [line]) <= held]
-        _join(db, basket, holder._replace(lines=holder.lines + more), at)
+        join(db, basket, holder._replace(lines=holder.lines + more), at)
+
+
+def start(db: Database, visitor: str, at: float) -> Basket | None:
+    sql = "insert into baskets (visitor, started_at, updated_at) values (?, ?, ?)"
+    return baskets.get(db, db.conn.execute(sql, (visitor, at, at)).lastrowid or 0)
 
 
 def recognise(db: Database, number: int, before: list[Line], at: float) -> None:
@@ -71,7 +75,7 @@ def recognise(db: Database, number: int, before: list[Line], at: float) -> None:
             candidates.append((one, products_of(db, one.lines)))
     for one, wanted in candidates:
         if _could_be(db, basket, one, wanted):
-            _join(db, one, basket, at)
+            join(db, one, basket, at)
             break
 
 
@@ -91,7 +95,7 @@ def _could_be(db: Database, new: Basket, old: Basket, wanted: set[str]) -> bool:
     return same_owner and wanted <= products_of(db, new.lines)
 
 
-def _join(db: Database, kept: Basket, newer: Basket, at: float) -> None:
+def join(db: Database, kept: Basket, newer: Basket, at: float) -> None:
     run = db.conn.execute
     run(
         """update baskets set (snapshot_at, added_at, removed_at, listed, locale,

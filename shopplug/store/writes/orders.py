@@ -11,13 +11,13 @@ from sqlite_utils import Database
 from shopplug.history import MADE_UP, Order
 from shopplug.records import OrdersSaved
 from shopplug.settings import DAY, HOUR
-from shopplug.store import ledger
+from shopplug.store import customers, ledger
 from shopplug.store.addresses import address_key, key_of
 from shopplug.store.baskets import unpacked
 from shopplug.store.orders import SAME_DAY, THANK_YOU, products_of
 from shopplug.store.privacy import FORGOTTEN
 from shopplug.store.sql import JSON_LIST, dumps
-from shopplug.store.writes import addresses, identity
+from shopplug.store.writes import addresses, identity, sign_ins
 from shopplug.store.writes.products import believed
 
 #: An order this soon after a basket's first reminder counts as recovering it.
@@ -41,6 +41,7 @@ class _Row(NamedTuple):
     currency: str
     lines: str
     from_basket: bool
+    customer: str | None
 
 
 _COLUMNS = ", ".join(_Row._fields)
@@ -51,10 +52,13 @@ _SAVE = f"""insert into orders ({_COLUMNS}) values ({_VALUES})
 
 
 def save(db: Database, said: OrdersSaved, now: float) -> int:
-    return sum(_save(db, order, said, now) for order in said.orders)
+    remembered = sign_ins.are_remembered(db)
+    return sum(_save(db, order, said, now, remembered) for order in said.orders)
 
 
-def _save(db: Database, order: Order, said: OrdersSaved, now: float) -> bool:
+def _save(
+    db: Database, order: Order, said: OrdersSaved, now: float, remembered: bool
+) -> bool:
     new = _row(db, order, said)
     namesakes = [_Row(*row) for row in db.conn.execute(_FIND, (order.id,))]
     old = min(namesakes, key=lambda one: abs(one.at - new.at), default=None)
@@ -66,16 +70,23 @@ def _save(db: Database, order: Order, said: OrdersSaved, now: float) -> bool:
         is_another = old is not None and _is_another(db, old, new, order, now)
     if is_another:
         old, new = None, new._replace(id=f"{order.id}@{new.at:.0f}", number=order.id)
+    if said.live and not (new.customer or (old and old.live)):
+        new = new._replace(customer=customers.signed_in(db, new.visitor))
     row = _merged(old, new, order, now) if old else new
     if old and old.address_key == FORGOTTEN:
         lines = dumps([line.packed()[:4] for line in unpacked(row.lines)])
         row = row._replace(
-            visitor=old.visitor, basket_id=None, address_key=FORGOTTEN, lines=lines
+            visitor=old.visitor,
+            basket_id=None,
+            address_key=FORGOTTEN,
+            lines=lines,
+            customer=None,
         )
     elif row.live or row.basket_id:
         if said.live and new.visitor and new.address_key:
             addresses.link(db, new.visitor, new.address_key, new.at, now)
         row = _with_buyer(db, row)
+    row = _with_customer(row) if remembered else row._replace(customer=None)
     if row.total is None:
         priced = order.lines if row.lines == new.lines else unpacked(row.lines)
         amounts = [
@@ -103,13 +114,14 @@ def _row(db: Database, order: Order, said: OrdersSaved) -> _Row:
         said.file,
         (order.updated_at or said.at) if reported else None,
         bool(order.cancelled),
-        order.visitor,
+        customers.visitor_behind(db, order.visitor) if reported else order.visitor,
         order.basket_id,
         address_key(db, order.email) if order.email else None,
         None if order.total is None else str(order.total),
         order.currency,
         dumps([line.packed() for line in order.lines]),
         order.from_basket,
+        order.customer and customers.stored_name(db, order.customer),
     )
 
 
@@ -166,6 +178,7 @@ def _merged(old: _Row, new: _Row, order: Order, now: float) -> _Row:
         visitor=(old if old.live else best).visitor or new.visitor or old.visitor,
         basket_id=best.basket_id or other.basket_id,
         address_key=best.address_key or other.address_key,
+        customer=best.customer or other.customer,
         currency=best.currency or other.currency,
         lines=lines_text,
         total=best.total or (other.total if lines_text == other.lines else None),
@@ -181,6 +194,14 @@ def _with_buyer(db: Database, row: _Row) -> _Row:
     visitor = row.visitor or visitor
     key = row.address_key or key or key_of(db, visitor)
     return row._replace(visitor=visitor, address_key=key)
+
+
+def _with_customer(row: _Row) -> _Row:
+    """A customer whose id is the order's own address needs no second name."""
+    key = (row.customer or "").removeprefix(customers.BY_ADDRESS)
+    if row.customer and key != row.customer and row.address_key in (None, key):
+        return row._replace(customer=None, address_key=key)
+    return row
 
 
 def _close_baskets(db: Database, order: _Row, now: float) -> None:

@@ -233,8 +233,8 @@ def _put(db: Database, table: str, row: _Row) -> None:
 def _forget_again(db: Database, changes: list[int]) -> int:
     """Reading a file again must not tie an order to a buyer who was erased."""
     return db.conn.executemany(
-        f"""update orders set (visitor, basket_id, address_key)
-        = (json_extract(before, '$.visitor'), null, '{FORGOTTEN}')
+        f"""update orders set (visitor, basket_id, customer, address_key)
+        = (json_extract(before, '$.visitor'), null, null, '{FORGOTTEN}')
         from import_changes where import_changes.rowid = ? and orders.id = key
         and json_extract(before, '$.address_key') = '{FORGOTTEN}'""",
         zip(changes),

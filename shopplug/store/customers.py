@@ -1,0 +1,65 @@
+"""Who a customer is, and which orders are theirs.
+
+A customer is known by an account's id or, as a guest, by an address. An address belongs
+to the first account that ordered with it, and brings its guest orders along.
+"""
+
+import orjson
+from sqlite_utils import Database
+
+from shopplug.store.addresses import address_key
+from shopplug.values import as_address
+
+#: With an address's key, this names a customer without keeping the address readable.
+BY_ADDRESS = "address:"
+_OWNER_OF = f"""coalesce((select customer from orders as first
+    where first.address_key = nullif({{0}}, '') and customer is not null
+    and not cancelled order by at limit 1), '{BY_ADDRESS}' || nullif({{0}}, ''))"""
+#: In a query of `orders`, the customer whose order it is.
+OWNER = f"coalesce(orders.customer, {_OWNER_OF.format('orders.address_key')})"
+#: In a query of `orders`, picks those of the customer ?1.
+THEIRS = f"""(customer = ?1 or (customer is null and address_key in (
+    select address_key from orders where customer = ?1 and address_key != ''
+    union select replace(?1, '{BY_ADDRESS}', '')) and {OWNER} = ?1))"""
+
+
+def stored_name(db: Database, customer: str) -> str:
+    email = as_address(customer)
+    return BY_ADDRESS + address_key(db, email) if email else customer
+
+
+def owner(db: Database, customer: str) -> str:
+    """The name under which a customer's orders are found."""
+    name = stored_name(db, customer)
+    if not name.startswith(BY_ADDRESS):
+        return name
+    sql = f"select {_OWNER_OF.format('?1')}"
+    return db.conn.execute(sql, (name.removeprefix(BY_ADDRESS),)).fetchone()[0] or name
+
+
+def bought(db: Database, customer: str, most: int) -> list[tuple[float, list[str]]]:
+    """The time and product ids of their latest orders that stand, oldest first."""
+    sql = f"""select at, lines from orders where {THEIRS} and not +cancelled
+        order by +at desc, rowid desc limit ?2"""
+    rows = db.conn.execute(sql, (owner(db, customer), most)).fetchall()
+    return [(at, [x[0] for x in orjson.loads(lines)]) for at, lines in reversed(rows)]
+
+
+def orders_revision(db: Database) -> int:
+    return db.conn.execute("select orders_revision from shop").fetchone()[0]
+
+
+def signed_in(db: Database, visitor: str | None) -> str | None:
+    """The customer who is signed in at a visitor's browser."""
+    sql = "select customer from sign_ins where visitor = ?"
+    row = db.conn.execute(sql, (visitor,)).fetchone()
+    return row and row[0]
+
+
+def visitor_behind(db: Database, visitor: str | None) -> str | None:
+    """After a sign-in, a shop may go on with the customer's id as the visitor's."""
+    if not visitor:
+        return None
+    sql = "select visitor from sign_ins where customer = ? order by at desc limit 1"
+    row = db.conn.execute(sql, (stored_name(db, visitor),)).fetchone()
+    return row[0] if row else visitor
