@@ -14,9 +14,9 @@ create index sign_ins_by_customer on sign_ins (customer, at);
 
 -- Rises with every change to an order, so that workers may remember customers' pasts.
 alter table shop add column orders_revision integer not null default 0;
-create trigger order_added after insert on orders
+create trigger count_added_order after insert on orders
 begin update shop set orders_revision = orders_revision + 1; end;
-create trigger order_changed after update on orders
+create trigger count_changed_order after update on orders
 begin update shop set orders_revision = orders_revision + 1; end;
-create trigger order_removed after delete on orders
+create trigger count_removed_order after delete on orders
 begin update shop set orders_revision = orders_revision + 1; end;
