@@ -22,4 +22,9 @@ class Feed(Source):
             timezone=self.timezone,
             now=self.now,
         )
+        if reading.faulty:
+            self.faults += [
+                f"In the feed, {why}: {where.places(reading.unit)}"
+                for why, where in reading.skipped.items()
+            ]
         yield reading.products

@@ -42,7 +42,8 @@ class Reply(NamedTuple):
         except orjson.JSONDecodeError:
             raise SyncError(
                 f"{self.url} did not answer with JSON. Check SYNC_URL and PLATFORM, "
-                "and that the store is not behind a password or a maintenance page."
+                "and that the store is not behind a password or a maintenance page.",
+                200,
             ) from None
 
 
@@ -60,21 +61,30 @@ class _Retry(Retry):
 
 
 class Fetcher(requests.Session):
-    def __init__(self, progress: Callable[[str], None]) -> None:
+    def __init__(self, progress: Callable[[str], None], retries: int = 4) -> None:
         super().__init__()
-        self.progress = progress
+        self.progress, self.retries = progress, retries
         self.headers["User-Agent"] = f"shopplug/{version('shopplug')}"
 
     def fetch(self, url: str, **params: Any) -> Reply:
+        return self._exchange("GET", url, params=params)
+
+    def submit(self, url: str, **request: Any) -> Reply:
+        """It carries credentials, so it follows no redirect."""
+        return self._exchange("POST", url, allow_redirects=False, **request)
+
+    def _exchange(self, method: str, url: str, **request: Any) -> Reply:
         # Feed addresses often carry a key, which must stay out of messages and logs.
         parts = urlsplit(url)
         shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         # Mounted on the session, it would log that key and repeat an OAuth nonce.
-        retry = _Retry(4, backoff_factor=1)
+        retry = _Retry(self.retries, backoff_factor=1)
         while True:
             status, answer = None, None
             try:
-                with self.get(url, params=params, timeout=TIMEOUT, stream=True) as got:
+                with self.request(
+                    method, url, timeout=TIMEOUT, stream=True, **request
+                ) as got:
                     if (status := got.status_code) == 200:
                         return Reply(shown, got.headers, _body(got, shown))
                     trouble, answer = f"{shown} answered {status}", got.raw

@@ -1,10 +1,12 @@
 """What `sync` asks of a platform."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from shopplug.batches import in_batches
 from shopplug.errors import InputError
 from shopplug.history import Order
+from shopplug.hooks.local import Hooks
 from shopplug.product import Product
 
 
@@ -30,6 +32,12 @@ class Source:
         """What the platform knows of the shop, such as its currency."""
         return {}
 
+    def mend_webhooks(self) -> None:
+        """Have the platform send its webhooks here, where it can be told to."""
+
+    def follow(self, hooks: Hooks) -> None:
+        """Report changes as they happen, where they can be seen from this process."""
+
     def each(self, read: Callable[[Any], Any], records: list[Any]) -> list[Any]:
         """Read records, so that a faulty one costs only itself."""
         found = []
@@ -39,3 +47,14 @@ class Source:
             except InputError as error:
                 self.faults.append(str(error))
         return found
+
+
+class Listed(Source):
+    """The products that a function of the shop's own gives."""
+
+    def __init__(self, listing: Callable[[], Iterable[Product]]) -> None:
+        super().__init__()
+        self._listing = listing
+
+    def products(self) -> Iterator[list[Product]]:
+        return in_batches(self._listing(), 500)

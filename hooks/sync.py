@@ -10,8 +10,13 @@ from shopplug.batches import in_batches, in_families
 from shopplug.errors import SettingError, ShopPlugError
 from shopplug.hooks.feed import Feed
 from shopplug.hooks.fetching import Fetcher, SyncError
+from shopplug.hooks.guard import report_failure
+from shopplug.hooks.implied import adopt
+from shopplug.hooks.shopify.admin import ShopifyAdmin
+from shopplug.hooks.shopify.feed import ShopifyFeed
 from shopplug.hooks.shopify.source import Shopify
 from shopplug.hooks.source import Source
+from shopplug.hooks.woocommerce.connection import rest_key
 from shopplug.hooks.woocommerce.source import WooCommerce
 from shopplug.importers.matching import match_placeholders
 from shopplug.product import Product
@@ -57,30 +62,29 @@ def sync(
     progress = progress or (lambda step: None)
     started, report = shop.clock(), SyncReport()
     with Fetcher(progress) as fetcher:
-        source = source or _source(shop, fetcher)
+        source = source or source_for(shop, shop.settings, fetcher)
         _products(shop, source, started, report, progress)
         match_placeholders(shop.store)
         with shop.store.read() as db:
-            last = notes.get(db, "sync")
+            last, first = notes.get(db, "sync"), notes.get(db, "first sync")
         usable = last and last.value.get("host") == _host(shop) and last.at <= started
         for orders in source.orders(last.at - _OVERLAP if last and usable else None):
             saved = (OrdersSaved(at=started, orders=x) for x in in_batches(orders, 50))
             report.orders += shop.record(saved, wait=True)
             progress(f"Read {len(orders):,} orders")
         if not (last and shop.settings.currency):
-            _adopt_settings(shop, source)
+            # None of it is worth failing a sync for.
+            with suppress(ShopPlugError):
+                adopt(shop, source.settings())
+        try:
+            source.mend_webhooks()
+        except SyncError as error:
+            report_failure(shop, "making webhooks", error)
     report.faults = list(dict.fromkeys(source.faults))[:5]
     note = asdict(report) | {"host": _host(shop)}
-    shop.record(Noted(at=started, name="sync", value=note), wait=True)
+    names = ["sync"] if usable and first else ["sync", "first sync"]
+    shop.record([Noted(at=started, name=one, value=note) for one in names], wait=True)
     return report
-
-
-def _adopt_settings(shop: Shop, source: Source) -> None:
-    """Fill in what the merchant has not set. None of it is worth failing a sync for."""
-    with suppress(ShopPlugError):
-        for name, value in source.settings().items():
-            if getattr(shop.settings, name) == getattr(Settings(), name):
-                shop.configure(**{name: value})
 
 
 def _host(shop: Shop) -> str:
@@ -88,8 +92,7 @@ def _host(shop: Shop) -> str:
     return f"{shop.settings.platform} {urlsplit(shop.settings.sync_url).hostname}"
 
 
-def _source(shop: Shop, fetcher: Fetcher) -> Source:
-    settings = shop.settings
+def source_for(shop: Shop, settings: Settings, fetcher: Fetcher) -> Source:
     url = settings.sync_url
     if not url:
         raise SettingError(
@@ -100,15 +103,21 @@ def _source(shop: Shop, fetcher: Fetcher) -> Source:
     is_store = url.rstrip("/") == settings.shop_url or not (
         parts.path[1:] or parts.query
     )
-    if settings.platform == "woocommerce":
-        if is_store or "/wp-json" in parts.path:
-            key, secret = settings.woocommerce_key, settings.woocommerce_secret
-            return WooCommerce(url, fetcher, key, secret)
-    elif settings.platform == "shopify" and is_store:
-        return Shopify(url, fetcher)
-    if settings.platform in ("", "shopify") and parts.path == "/products.json":
-        return Shopify(url, fetcher)
-    return Feed(url, fetcher, settings.timezone, shop.clock())
+    if settings.platform == "woocommerce" and (is_store or "/wp-json" in parts.path):
+        return WooCommerce(url, fetcher, *rest_key(settings))
+    is_shopify = settings.platform == "shopify"
+    if (
+        is_shopify
+        and is_store
+        and (settings.shopify_token or settings.shopify_client_id)
+    ):
+        return ShopifyAdmin(settings, fetcher)
+    is_listing = settings.platform in ("", "shopify") and parts.path == "/products.json"
+    if is_listing or (is_shopify and is_store):
+        return Shopify(url, fetcher, settings.currency)
+    return (ShopifyFeed if is_shopify else Feed)(
+        url, fetcher, settings.timezone, shop.clock()
+    )
 
 
 def _products(
@@ -118,12 +127,17 @@ def _products(
         ProductsSaved, at=started, source="platform", numbered=source.numbered
     )
 
+    #: For each SKU or other alias of a variant, its product.
+    holders: dict[str, str] = {}
+
     def absent() -> set[str]:
         listed, roots = list[Product](), set[str]()
         for page in source.products():
             saved = (save(products=some) for some in in_families(page))
             report.changed += shop.record(saved, wait=True)
             roots.update(product.parent or product.id for product in page)
+            for one in page if source.numbered else ():
+                holders.update((x, one.id) for v in one.variants for x in v.aliases)
             # Only the ids are kept, so that memory does not grow with descriptions.
             listed += [
                 Product(one.id, parent=one.parent)
@@ -142,4 +156,8 @@ def _products(
     if (missing := absent()) and not source.faults:
         missing &= absent()
     if not source.faults:
+        # What another route stored under such an alias must not stand in front of it.
+        moved = [Product(one, parent=holders[one]) for one in missing & holders.keys()]
+        joins = (ProductsSaved(at=started, products=x) for x in in_batches(moved, 50))
+        shop.record(joins, wait=True)
         report.withdrawn = shop.withdraw_products(sorted(missing), updated_at=started)

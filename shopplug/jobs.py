@@ -172,7 +172,12 @@ class _Tick:
     def sync(self) -> str | None:
         settings = self.shop.settings
         wanted = settings.sync_url or self.source
-        if not (wanted and self._is_due("sync", settings.sync_every)):
+        # One that failed before the plugin had made its key need not wait.
+        plugin, last = self._note("plugin"), self.last.get("sync")
+        is_new = (
+            plugin and last and last["at"] < plugin.value["since"] <= self.shop.clock()
+        )
+        if not (wanted and (is_new or self._is_due("sync", settings.sync_every))):
             return None
         from shopplug.hooks.sync import sync
 

@@ -160,6 +160,20 @@ class Suppressed(Record, kw_only=True):
         return True
 
 
+class ConsentOnFile(Record, kw_only=True):
+    """What the platform's own record of a customer says about marketing.
+
+    While consent is withheld there, as before a double opt-in, no tick gives it.
+    """
+
+    email: str
+    given: bool
+
+    @property
+    def must_last(self) -> bool:
+        return True
+
+
 class Reminded(Record, kw_only=True):
     """A reminder's step is taken as `claimed` or `held`. Other states follow that."""
 
@@ -217,6 +231,7 @@ AnyRecord = (
     | ProductsMatched
     | EventsImported
     | Suppressed
+    | ConsentOnFile
     | Reminded
     | Restored
     | Noted

@@ -206,6 +206,9 @@ class Settings:
     admin_password: str = _credential()
     smtp_url: str = _credential()
     webhook_secret: str = _credential()
+    shopify_client_id: str = _credential()
+    shopify_client_secret: str = _credential()
+    shopify_token: str = _credential()
     woocommerce_key: str = _credential()
     woocommerce_secret: str = _credential()
 

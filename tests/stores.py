@@ -4,18 +4,12 @@ import base64
 import hmac
 import json
 import os
-import shutil
-import subprocess
 import time
 import zlib
 from datetime import UTC, datetime
-from importlib.resources import files
-from pathlib import Path
 from urllib.parse import quote
 
-import pytest
 import requests
-from mailing import MAIL_SETTINGS
 from werkzeug import Request, Response
 
 from shopplug import Shop
@@ -169,6 +163,8 @@ class Store:
     def __init__(self):
         self.products, self.orders, self.variations = [], [], {}
         self.feed = b""
+        #: What /wp-json/ answers where permalinks are "Plain".
+        self.plain = None
         #: By the request's number, from 1: a Response, or a function to call first.
         self.troubles = {}
         self.requests, self.nonces = [], set()
@@ -183,15 +179,20 @@ class Store:
             trouble()
         if request.path == "/products.json":
             return self._json({"products": self._page(request, self.products, "limit")})
-        if request.path == "/cart.js":
+        if request.path == "/meta.json":
             return self._json({"currency": "SEK"})
         if request.path == "/feed.xml":
             return Response(self.feed)
-        if not request.path.startswith("/wp-json/wc/v3/"):
+        path = request.path
+        if self.plain:
+            path = path.removeprefix("/index.php")
+            if request.args.get("rest_route") != path.removeprefix("/wp-json"):
+                return self.plain
+        if not path.startswith("/wp-json/wc/v3/"):
             return Response(status=404)
         if not self._may_read(request):
             return Response(status=401)
-        match request.path.split("/")[4:]:
+        match path.split("/")[4:]:
             case ["data", "currencies", "current"]:
                 return self._json({"code": "DKK"})
             case ["products", parent, "variations"]:
@@ -223,44 +224,3 @@ class Store:
 
     def _json(self, value):
         return Response(json.dumps(value), mimetype="application/json")
-
-
-class WordPress:
-    """One shopper's requests to a site with shopplug.php, each a run of php-cli."""
-
-    def __init__(self, url):
-        if not shutil.which("php"):
-            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-            give_up("There is no php on PATH, so shopplug.php cannot be run.")
-        self.state = {"url": url, "secret": MAIL_SETTINGS["SECRET"]}
-
-    def request(self, *actions, **changes):
-        """Fires each (hook, arguments...), then `shutdown`. Gives what was printed."""
-        plugin = files("shopplug.hooks.woocommerce") / "shopplug.php"
-        run = subprocess.run(
-            ["php", Path(__file__).parent / "platforms/wordpress.php", str(plugin)],
-            input=json.dumps(self.state | changes | {"actions": actions}),
-            capture_output=True,
-            text=True,
-            timeout=60,
-        )
-        assert run.returncode == 0, run.stdout + run.stderr
-        self.state, self.log = json.loads(run.stdout), run.stderr
-        assert "got 400" not in self.log
-        return self.state.pop("printed")
-
-    def fill(self, codes):
-        self.request(cart=[self.item(number(code)) for code in codes])
-
-    def item(self, product, quantity=1, variation=0, options=()):
-        names = ("product_id", "quantity", "variation_id", "variation")
-        return dict(zip(names, (product, quantity, variation, options), strict=True))
-
-    def check_out(self, email, ticked):
-        form = f"billing_email={quote(email)}" + "&shopplug_consent=1" * ticked
-        self.request(["woocommerce_checkout_update_order_review", form])
-
-    def place_order(self):
-        """Gives the order's meta_data."""
-        self.request(["woocommerce_checkout_create_order", "ORDER"])
-        return [{"key": k, "value": v} for k, v in self.state["meta"].items()]

@@ -3,10 +3,12 @@
 import re
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+from shopplug import Line, Order, Product
 from shopplug.cli import COMMANDS
 from shopplug.recommendation import KINDS, METHODS
 from shopplug.settings import NAMES
@@ -97,6 +99,14 @@ def test_the_links_lead_somewhere(page):
 def test_every_setting_command_kind_and_method_is_documented(name, words):
     text = (ROOT / "docs" / name).read_text("utf-8")
     assert [word for word in words if f"`{word}`" not in text] == []
+
+
+@pytest.mark.parametrize("kind", [Product, Line, Order])
+def test_every_field_of_a_record_is_documented(kind):
+    text = (ROOT / "docs/records.md").read_text("utf-8")
+    section = text.partition(f"## {kind.__name__}")[2].partition("\n## ")[0]
+    names = [one.name for one in fields(kind) if one.repr]
+    assert [name for name in names if f"`{name}`" not in section] == []
 
 
 def test_the_readme_lists_every_page():

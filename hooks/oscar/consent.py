@@ -18,6 +18,10 @@ def record(hooks: Hooks, request: HttpRequest, visitor: str | None) -> None:
         return
     if request.user.is_authenticated:
         email = request.user.email
+        # They signed in with this form, whose box knew nothing of their earlier answer.
+        is_untouched = ANSWER not in request.POST and not request.session.get(ANSWER)
+        if is_untouched and request.resolver_match.view_name == "checkout:index":
+            return
     else:
         email = get_class("checkout.utils", "CheckoutSessionData")(
             request

@@ -78,7 +78,11 @@ def _pages(rows: QuerySet) -> Iterator[list[Any]]:
 
 def _product(strategy: Any, paths: dict[int, list[str]], head: Any) -> Product:
     """`paths` remembers each category's names, from the top down."""
-    categories = [one for one in head.categories.all() if one.is_public]
+    categories = [
+        one
+        for one in head.categories.all()
+        if one.is_public and one.ancestors_are_public
+    ]
     for category in categories:
         if category.pk not in paths:
             paths[category.pk] = [one.name for one in category.get_ancestors_and_self()]

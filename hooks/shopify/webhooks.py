@@ -8,23 +8,43 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from shopplug.errors import InputError
+from shopplug.history import Line
+from shopplug.hooks.shopify.known import known_lines, whole_product
 from shopplug.importers import shopify_json
 from shopplug.importers.dates import iso_time
 from shopplug.importers.payloads import Payload, text, translation
 from shopplug.records import (
     AnyRecord,
     BasketChanged,
+    ConsentOnFile,
     OrdersSaved,
     ProductsSaved,
     ProductsWithdrawn,
 )
+from shopplug.shop import Shop
 from shopplug.values import as_address, as_id
 
 SIGNATURE = "X-Shopify-Hmac-Sha256"
 TOPIC = "X-Shopify-Topic"
 ID = "X-Shopify-Webhook-Id"
 
-_REFUSED = ("unsubscribed", "redacted", "invalid")
+#: The topics that a shop must send, as Shopify's admin names them.
+NEEDED = {
+    "products/create": "Product creation",
+    "products/update": "Product update",
+    "products/delete": "Product deletion",
+    "orders/create": "Order creation",
+    "orders/updated": "Order update",
+    "carts/update": "Cart update",
+    "checkouts/create": "Checkout creation",
+    "checkouts/update": "Checkout update",
+    "customers_email_marketing_consent/update": (
+        "Customer email marketing consent update"
+    ),
+}
+
+#: States of a customer's record that no tick at the checkout overrules.
+_WITHHELD = ("pending", "unsubscribed", "redacted", "invalid")
 
 
 class PrivacyRequest(NamedTuple):
@@ -37,14 +57,14 @@ class PrivacyRequest(NamedTuple):
 Said = AnyRecord | PrivacyRequest | None
 
 
-def translate(headers: Mapping[str, str], payload: Payload, now: float) -> Said:
+def translate(headers: Mapping[str, str], payload: Payload, shop: Shop) -> Said:
     topic = headers.get(TOPIC, "")
     if topic not in _TOPICS:
         return None
     fits, read = _TOPICS[topic]
     if not fits(payload):
         raise InputError(f"The body is not that of a {topic} webhook.")
-    said = translation(f"a {topic} webhook")(read)(payload, now)
+    said = translation(f"a {topic} webhook")(read)(payload, shop)
     if headers.get("X-Shopify-Test") == "true" and isinstance(said, ProductsSaved):
         # "Send test" sends an example T-shirt, which no shopper should be offered.
         said.products = [one.revised(hidden=True) for one in said.products]
@@ -54,45 +74,41 @@ def translate(headers: Mapping[str, str], payload: Payload, now: float) -> Said:
     return said
 
 
-def _product(payload: Payload, now: float) -> Said:
-    return ProductsSaved(
-        at=now, products=[shopify_json.product(payload)], numbered=True
-    )
+def _product(payload: Payload, shop: Shop) -> Said:
+    product = whole_product(shop, shopify_json.product(payload), payload)
+    return ProductsSaved(at=shop.clock(), products=[product], numbered=True)
 
 
-def _deletion(payload: Payload, now: float) -> Said:
-    ids = [as_id(payload["id"])]
+def _deletion(payload: Payload, shop: Shop) -> Said:
+    ids, now = [as_id(payload["id"])], shop.clock()
     return ProductsWithdrawn(at=now, ids=ids, updated_at=now, numbered=True)
 
 
-def _order(payload: Payload, now: float) -> Said:
-    order = shopify_json.order(payload)
-    order = replace(order, basket_id=_token(payload, "checkout_token"))
+def _order(payload: Payload, shop: Shop) -> Said:
+    token, now = _token(payload, "checkout_token"), shop.clock()
+    if payload.get("test") is True:
+        # No sale. "Send test" even uses a number that a real order will have one day.
+        return BasketChanged(at=now, basket_id=token, lines=[]) if token else None
+    order = replace(shopify_json.order(known_lines(shop, payload)), basket_id=token)
     return OrdersSaved(at=now, orders=[order], live=True)
 
 
-def _cart(payload: Payload, now: float) -> Said:
-    at, token = _time(payload.get("updated_at"), now), as_id(_token(payload, "token"))
-    return BasketChanged(at=at, basket_id=token, lines=shopify_json.lines(payload))
+def _cart(payload: Payload, shop: Shop) -> Said:
+    at, token = _time(payload.get("updated_at"), shop), as_id(_token(payload, "token"))
+    return BasketChanged(at=at, basket_id=token, lines=_lines(payload, shop))
 
 
-def _checkout(payload: Payload, now: float) -> Said:
-    at, email = _time(payload.get("updated_at"), now), as_address(payload.get("email"))
-    marketing = (payload.get("customer") or {}).get("email_marketing_consent") or {}
-    consent = payload.get("buyer_accepts_marketing")
-    if consent is not None:
-        # Where the box and the customer's record disagree, the refusal stands.
-        consent = consent is True and marketing.get("state") not in (
-            *_REFUSED,
-            "pending",
-        )
+def _checkout(payload: Payload, shop: Shop) -> Said:
+    at, email = _time(payload.get("updated_at"), shop), as_address(payload.get("email"))
+    ticked = payload.get("buyer_accepts_marketing")
+    consent = None if ticked is None else ticked is True
     done = payload.get("completed_at") or payload.get("closed_at")
     currency = text(payload, "presentment_currency") or text(payload, "currency")
     return BasketChanged(
         at=at,
         basket_id=as_id(_token(payload, "token")),
         # The order may come later, or not at all. Until then nothing is left to mail.
-        lines=[] if done else shopify_json.lines(payload),
+        lines=[] if done else _lines(payload, shop),
         email=email or "",
         consent=consent if email else None,
         locale=text(payload, "customer_locale"),
@@ -101,17 +117,19 @@ def _checkout(payload: Payload, now: float) -> Said:
     )
 
 
-def _consent(payload: Payload, now: float) -> Said:
+def _consent(payload: Payload, shop: Shop) -> Said:
     marketing = payload["email_marketing_consent"] or {}
     email, state = as_address(payload.get("email_address")), marketing.get("state")
     if not (email and state):
         return None
-    at = _time(marketing.get("consent_updated_at"), now)
-    return BasketChanged(at=at, email=email, consent=state == "subscribed")
+    at = _time(marketing.get("consent_updated_at"), shop)
+    if state in (*_WITHHELD, "subscribed"):
+        return ConsentOnFile(at=at, email=email, given=state == "subscribed")
+    return BasketChanged(at=at, email=email, consent=False)
 
 
-def _privacy(action: str) -> Callable[[Payload, float], Said]:
-    def read(payload: Payload, now: float) -> Said:
+def _privacy(action: str) -> Callable[[Payload, Shop], Said]:
+    def read(payload: Payload, shop: Shop) -> Said:
         # shopplug knows shoppers by address alone, so without one it holds nothing.
         email = as_address(payload["customer"].get("email"))
         return PrivacyRequest(action, email) if email else None
@@ -125,7 +143,12 @@ def _token(payload: Payload, otherwise: str) -> str | None:
     return token.partition("?")[0] or None
 
 
-def _time(written: str | None, now: float) -> float:
+def _lines(payload: Payload, shop: Shop) -> list[Line]:
+    return shopify_json.lines(known_lines(shop, payload))
+
+
+def _time(written: str | None, shop: Shop) -> float:
+    now = shop.clock()
     return min(iso_time(written) or now, now)
 
 
@@ -146,7 +169,7 @@ _CHECKOUT = (_has("token", "line_items", without=("financial_status",)), _checko
 
 _TOPICS: dict[
     str,
-    tuple[Callable[[Payload], bool], Callable[[Payload, float], Said]],
+    tuple[Callable[[Payload], bool], Callable[[Payload, Shop], Said]],
 ] = {
     "products/create": _PRODUCT,
     "products/update": _PRODUCT,
@@ -173,6 +196,6 @@ _TOPICS: dict[
     ),
     "shop/redact": (
         _only("shop_id", "shop_domain"),
-        lambda payload, now: PrivacyRequest("erase all"),
+        lambda payload, shop: PrivacyRequest("erase all"),
     ),
 }

@@ -7,7 +7,6 @@ from typing import Any
 
 from requests_oauthlib import OAuth1
 
-from shopplug.errors import SettingError
 from shopplug.history import Order
 from shopplug.hooks.fetching import Fetcher, Reply, SyncError
 from shopplug.hooks.source import Source
@@ -20,24 +19,21 @@ MAX_PAGES = 10_000
 
 class WooCommerce(Source):
     def __init__(self, url: str, fetcher: Fetcher, key: str, secret: str) -> None:
-        if not (key and secret):
-            raise SettingError(
-                "Set SHOPPLUG_WOOCOMMERCE_KEY and SHOPPLUG_WOOCOMMERCE_SECRET to a "
-                "read key from WooCommerce > Settings > Advanced > REST API."
-            )
         super().__init__()
-        self.root = f"{url.partition('/wp-json')[0].rstrip('/')}/wp-json/wc/v3"
-        self.fetcher = fetcher
-        #: For servers that drop the Authorization header, and only ever over HTTPS.
-        self._in_query: dict[str, str] = {}
-        self._fallback: dict[str, str] = {}
+        self.site, self.fetcher = url.partition("/wp-json")[0].rstrip("/"), fetcher
+        #: Ways to present the key. The first that is not refused is kept.
+        self._logins: list[tuple[Any, dict[str, str]]] = []
         if url.lower().startswith("https:"):
-            fetcher.auth = (key, secret)
-            self._fallback = {"consumer_key": key, "consumer_secret": secret}
-        else:
-            fetcher.auth = OAuth1(
-                key, secret, signature_method="HMAC-SHA256", signature_type="query"
-            )
+            # Some servers drop the Authorization header.
+            in_query = {"consumer_key": key, "consumer_secret": secret}
+            self._logins += [((key, secret), {}), (None, in_query)]
+        # WooCommerce takes only this unless it sees HTTPS, which a proxy may hide.
+        oauth = OAuth1(
+            key, secret, signature_method="HMAC-SHA256", signature_type="query"
+        )
+        self._logins.append((oauth, {}))
+        #: Whether the site's permalinks are "Plain", once that is known.
+        self._is_plain: bool | None = None
 
     def products(self) -> Iterator[list[Product]]:
         for listed in self._pages("products"):
@@ -93,18 +89,38 @@ class WooCommerce(Source):
 
     def _fetch(self, path: str, **params: Any) -> Reply:
         try:
-            return self.fetcher.fetch(f"{self.root}/{path}", **params, **self._in_query)
+            reply = self._ask(f"/wc/v3/{path}", params)
+            if self._is_plain is None:
+                # With plain permalinks the answer may be the home page.
+                reply.json()
+                self._is_plain = False
+            return reply
         except SyncError as error:
-            if error.status == 401 and self._fallback and not self._in_query:
-                self._in_query = self._fallback
-                return self._fetch(path, **params)
-            if error.status not in _ADVICE:
+            if error.status == 401 and self._logins[1:]:
+                del self._logins[0]
+            elif error.status in (200, 404) and self._is_plain is None:
+                self._is_plain = True
+            elif error.status in (401, 403):
+                raise SyncError(f"{error} {_KEYS}") from None
+            else:
                 raise
-            raise SyncError(f"{error} {_ADVICE[error.status]}") from None
+        return self._fetch(path, **params)
+
+    def _ask(self, route: str, params: dict[str, Any]) -> Reply:
+        self.fetcher.auth, in_query = self._logins[0]
+        if not self._is_plain:
+            return self.fetcher.fetch(
+                f"{self.site}/wp-json{route}", **params, **in_query
+            )
+        # WordPress reads `rest_route`, but WooCommerce wants wp-json to take a key.
+        url = f"{self.site}/index.php/wp-json{route}"
+        return self.fetcher.fetch(url, rest_route=route, **params, **in_query)
 
 
-_KEYS = "Check that SHOPPLUG_WOOCOMMERCE_KEY and _SECRET are a key that may read."
-_ADVICE = {401: _KEYS, 403: _KEYS, 404: 'WordPress\'s permalinks must not be "Plain".'}
+_KEYS = (
+    "Connect the plugin or, if SHOPPLUG_WOOCOMMERCE_KEY and _SECRET are set, check "
+    "that they are a key that may read."
+)
 
 
 def _placed_order(payload: Any) -> Order | None:

@@ -11,6 +11,7 @@ from shopplug.errors import InputError
 from shopplug.importers import woocommerce_json
 from shopplug.importers.payloads import Payload
 from shopplug.records import AnyRecord, OrdersSaved, ProductsSaved, ProductsWithdrawn
+from shopplug.shop import Shop
 from shopplug.values import as_id
 
 SIGNATURE = "X-WC-Webhook-Signature"
@@ -25,9 +26,9 @@ def is_ping(body: bytes) -> bool:
 
 
 def translate(
-    headers: Mapping[str, str], payload: Payload, now: float
+    headers: Mapping[str, str], payload: Payload, shop: Shop
 ) -> AnyRecord | None:
-    topic = headers.get(TOPIC, "")
+    topic, now = headers.get(TOPIC, ""), shop.clock()
     resource, _, event = topic.partition(".")
     if topic == "product.deleted":
         if payload.keys() == {"id"}:

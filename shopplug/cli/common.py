@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _hosts_db(ctx: click.Context, _: click.Parameter, db: Path) -> Path:
-    """Under `manage.py`, the project's shop, unless --db names another."""
+    """Under `manage.py` or `flask`, the project's shop, unless --db names another."""
     typed = ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
     return db if typed else (ctx.obj or {}).get("db", db)
 
@@ -34,6 +34,9 @@ def open_shop(db: Path, *, create: bool = False) -> Shop:
     """Only commands that put something in make the file, so a typo is noticed."""
     from shopplug.shop import Shop
 
+    context = click.get_current_context(silent=True)
+    if (hosts := context and (context.obj or {}).get("shop")) and hosts.path == db:
+        return hosts
     if not create and not db.exists():
         raise click.ClickException(
             f"There is no shop at {db}. Run `shopplug import FILE`, or pass --db."

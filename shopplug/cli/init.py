@@ -6,21 +6,18 @@ import os
 import re
 import secrets
 import shlex
-from importlib.resources import files
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
-from shopplug.cli.common import db_option, open_shop
+from shopplug.cli.common import db_option, open_shop, printable
 
 PLATFORMS = ("flask", "django", "oscar", "shopify", "woocommerce", "other")
-#: These run beside the shop, as `shopplug serve`.
-_HOSTED = ("shopify", "woocommerce", "other")
-_ADD_URLS = {"shopify": "/cart/add?id={id}", "woocommerce": "/?add-to-cart={id}"}
 #: What the merchant has to fetch from the platform.
 _TO_FETCH = {
-    "shopify": ("WEBHOOK_SECRET",),
-    "woocommerce": ("WOOCOMMERCE_KEY", "WOOCOMMERCE_SECRET"),
+    "shopify": ("WEBHOOK_SECRET", "SHOPIFY_CLIENT_ID", "SHOPIFY_CLIENT_SECRET")
 }
 
 
@@ -34,15 +31,23 @@ _TO_FETCH = {
 @click.option("--feed", help="A product feed to sync from.")
 @click.option("--currency", help="Such as EUR.")
 @click.option("--locale", help="Such as en_GB or de.")
-def command(platform: str, db: Path, feed: str | None, **given: str | None) -> None:
+@click.option("--no-check", is_flag=True, help="Do not try the addresses at the end.")
+def command(
+    platform: str, db: Path, feed: str | None, no_check: bool, **given: str | None
+) -> None:
     """Make the settings and secrets for a platform, and say what to paste where.
 
     Secrets go to shopplug.env beside the shop's file. Running it again keeps them,
-    and changes only the settings that are given.
+    changes only the settings that are given, and checks the connection again.
     """
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    from shopplug.settings import as_stored
+    from shopplug.doctor import connection
+    from shopplug.hooks.implied import HOSTED, set_platform
+    from shopplug.hooks.shopify import PRODUCT_PANEL
+    from shopplug.hooks.shopify.webhooks import NEEDED
+    from shopplug.hooks.woocommerce import connection as woocommerce
+    from shopplug.settings import CREDENTIALS, as_stored
     from shopplug.widget.assets import script_tags
 
     chosen = {
@@ -51,59 +56,45 @@ def command(platform: str, db: Path, feed: str | None, **given: str | None) -> N
     for name, value in chosen.items():
         as_stored(name.upper(), value)
     shop = open_shop(db, create=True)
-    before = shop.settings
-    shop.configure(platform=platform, **chosen)
-    # What follows from SHOP_URL moves with it. What the merchant has set stays.
-    implied = _implied(platform, before.shop_url)
-    shop.configure(
-        **{
-            name: value
-            for name, value in _implied(platform, shop.settings.shop_url).items()
-            if name not in chosen and getattr(before, name) in ("", implied.get(name))
-        }
-    )
-    plugin = db.with_name("shopplug.php")
-    if platform == "woocommerce":
-        plugin.write_bytes(
-            files("shopplug.hooks.woocommerce").joinpath(plugin.name).read_bytes()
-        )
+    set_platform(shop, platform, **chosen)
     secrets_file = db.with_name("shopplug.env")
+    found = _secrets(secrets_file, platform)
+    # As they will be once the file is loaded.
+    loaded: dict[str, Any] = {n.lower(): found[n] for n in CREDENTIALS if n in found}
+    settings = replace(shop.settings, **loaded)
+    plugin, code = db.with_name(woocommerce.PLUGIN), ""
+    if platform == "woocommerce":
+        plugin.write_bytes(woocommerce.plugin_zip(settings))
+        code = settings.public_url and woocommerce.connection_code(settings)
     steps = Environment(
         loader=PackageLoader("shopplug.cli", "steps"),
         undefined=StrictUndefined,
         trim_blocks=True,
     )
     steps.filters["shell"] = lambda value: shlex.quote(str(value))
-    steps.filters["php"] = lambda text: "'" + re.sub(r"['\\]", r"\\\g<0>", text) + "'"
     steps.globals["script_tags"] = script_tags
-    public_url = shop.settings.public_url.removesuffix("/shopplug")
+    public_url = settings.public_url.removesuffix("/shopplug")
     click.echo(
         steps.get_template(f"{platform}.txt").render(
             platform=platform,
-            settings=shop.settings,
-            hosted=platform in _HOSTED,
+            settings=settings,
+            hosted=platform in HOSTED,
             url=public_url or "https://recs.example.com",
             db=db,
             at="" if db == Path("shop.db") else f" --db {shlex.quote(str(db))}",
             whole_db=shop.path,
             plugin=plugin,
+            code=code,
+            product_panel=PRODUCT_PANEL,
+            topics=NEEDED.values(),
             secrets_file=secrets_file.resolve(),
-            secrets=_secrets(secrets_file, platform),
         )
     )
-
-
-def _implied(platform: str, shop_url: str) -> dict[str, str]:
-    implied = {"add_url": _ADD_URLS[platform]} if platform in _ADD_URLS else {}
-    if shop_url and platform in _ADD_URLS:
-        implied["sync_url"] = shop_url
-    if shop_url and platform == "woocommerce":
-        implied["restore_url"] = f"{shop_url}/?shopplug=restore"
-        # WordPress may live in a folder.
-        implied["add_url"] = shop_url + _ADD_URLS[platform]
-    if shop_url and platform not in _HOSTED:
-        implied["public_url"] = shop_url
-    return implied
+    if not no_check:
+        click.echo("\nThe connection, as it is now. Run this again to check it anew.\n")
+        for step in connection.check(shop, settings):
+            said = step.title if step.done else f"{step.title}: {step.how}"
+            click.echo(f"  {'done ' if step.done else 'to do'}  {printable(said)}")
 
 
 def _secrets(path: Path, platform: str) -> dict[str, str]:
@@ -111,7 +102,7 @@ def _secrets(path: Path, platform: str) -> dict[str, str]:
     text = path.read_text("utf-8") if path.exists() else ""
     pairs = re.findall(r"(?m)^(?:export )?SHOPPLUG_(\w+)=(.*)", text)
     found = {name: value.strip().strip("'\"") for name, value in pairs}
-    made = ["SECRET", *["WEBHOOK_SECRET"] * (platform == "woocommerce")]
+    made = ["SECRET"]
     made += ["ADMIN_PASSWORD"] * (platform not in ("django", "oscar"))
     new = {
         name: os.environ.get(f"SHOPPLUG_{name}") or secrets.token_urlsafe(32)

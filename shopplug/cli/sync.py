@@ -18,7 +18,7 @@ def command(db: Path) -> None:
     from shopplug.settings import from_environment
 
     shop = open_shop(db, create="SYNC_URL" in from_environment())
-    # Under `manage.py shopplug`, Oscar's own database is the source.
+    # Under `manage.py` or `flask`, the shop's own database may be the source.
     source = (click.get_current_context().obj or {}).get("source")
     for line in str(sync(shop, progress, source=source)).splitlines():
         click.echo(printable(line))

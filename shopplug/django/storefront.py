@@ -7,11 +7,14 @@ templates and the order of INSTALLED_APPS make no difference.
 import json
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.template.backends.django import Template
 from django.template.response import SimpleTemplateResponse
+from django.urls import get_script_prefix, is_valid_path, reverse
+from django.utils import translation
 from django.utils.functional import SimpleLazyObject
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -35,6 +38,9 @@ def serve(
     with changes.collecting() as changed:
         response = get_response(request)
     name = _view_name(request)
+    if response.status_code == 404 and request.method == "POST":
+        with guarded("oscar add"):
+            response = _add_in_language(request) or response
     if changed:
         visitor = None
         with guarded("visitor"):
@@ -51,6 +57,19 @@ def serve(
             answer["content_html"] += _basket_panel(request)
             response.content = json.dumps(answer)
     return response
+
+
+def _add_in_language(request: HttpRequest) -> HttpResponse | None:
+    """Under i18n_patterns, Django's redirect would turn a card's POST into a GET."""
+    page = urlsplit(request.headers.get("Referer", "")).path
+    path = page.removeprefix(get_script_prefix().rstrip("/"))
+    language = translation.get_language_from_path(path) or translation.get_language()
+    with translation.override(language):
+        found = is_valid_path(f"/{language}{request.path_info}")
+        if not (found and found.view_name == "basket:add"):
+            return None
+        url = reverse("basket:add", args=found.args, kwargs=found.kwargs)
+    return HttpResponseRedirect(url, status=307)
 
 
 def furnish(request: HttpRequest, response: SimpleTemplateResponse) -> None:

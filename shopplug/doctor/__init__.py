@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from shopplug.doctor import installation, mail, traffic
+from shopplug.doctor import installation, mail, setup, traffic
 from shopplug.doctor.finding import Finding
 from shopplug.errors import ShopPlugError
 from shopplug.reminders.delivery import Send
@@ -33,6 +33,7 @@ def examine(
         installation.failures,
         traffic.catalogue,
         traffic.sync,
+        setup.link,
         traffic.orders,
         traffic.ids,
         partial(mail.settings, send=send),

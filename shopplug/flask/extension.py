@@ -1,6 +1,6 @@
 """Mounts the endpoints as a blueprint, and gives Jinja the tags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -17,8 +17,11 @@ from flask import (
 
 from shopplug import web
 from shopplug.errors import InputError
+from shopplug.flask.command import command
 from shopplug.history import Line
 from shopplug.hooks import Hooks
+from shopplug.hooks.source import Listed, Source
+from shopplug.product import Product
 from shopplug.shop import Shop
 from shopplug.web.browsers import is_automated
 from shopplug.web.site import Site, base_path, current_site
@@ -33,6 +36,9 @@ class ShopPlug:
     to hooks, or None. `restore` puts a reminder's lines into the basket and gives
     the URL to go to. `is_admin` guards the dashboard in place of ADMIN_PASSWORD.
     `customer` gives the id of who is signed in, in place of Flask-Login's.
+
+    `flask shopplug` syncs from `catalogue`, which is a Mirror or a function that gives
+    every Product, and hands each reminder to `send`.
     """
 
     def __init__(
@@ -45,11 +51,15 @@ class ShopPlug:
         restore: Callable[[Request, Sequence[Line]], str] | None = None,
         is_admin: Callable[[Request], bool] | None = None,
         customer: Callable[[Request], object] | None = None,
+        catalogue: Source | Callable[[], Iterable[Product]] | None = None,
+        send: Callable[[Any], object] | None = None,
     ) -> None:
         self._shop = shop
         self._prefix = url_prefix.rstrip("/")
         self._callbacks = restore, is_admin, visitor
         self._customer = customer
+        self._source = Listed(catalogue) if callable(catalogue) else catalogue
+        self._send = send
         if app is not None:
             self.init_app(app)
 
@@ -58,6 +68,10 @@ class ShopPlug:
             raise InputError("Pass the shop, as in ShopPlug(app, Shop('shop.db')).")
         site = Site(Hooks(shop), *self._callbacks, app.create_global_jinja_loader())
         site.customer = self._customer or _logged_in
+        site.source, site.send = self._source, self._send
+        if self._source:
+            self._source.follow(site.hooks)
+        app.cli.add_command(command)
         web.mount(app, site, self._prefix)
         site.record_prefix(self._prefix)
         # Flask-WTF's check is such a function too, and may be set up before or after.

@@ -7,6 +7,7 @@ parent, children               What it is a variant of, or its variants' ids.
 translation                    It repeats a product in another language.
 off                            It is not for sale, whatever its stock.
 stock, untracked, one_stock    Counts or words; they do not matter; variants have none.
+none_counted                   As in Product.
 needs_variants                 Without variants there is nothing to buy.
 sale_price, discount, discount_percent   These hold from sale_from to sale_to.
 compare_at                     The regular price, where `price` is a sale's.
@@ -118,6 +119,8 @@ class _Reader:
         values = row["option_values"] or row["options"]
         if names and len(names) == len(values):
             fields["options"] = named_options(names, values)
+        if "none_counted" in row:
+            fields["none_counted"] = bool(row["none_counted"])
         if "variant_image" in row:
             fields["image"] = row.first("variant_image")
         return Product(key, **fields)

@@ -53,10 +53,18 @@ def match_placeholders(store: Store, new: Sequence[Product] | None = None) -> in
             near = _Finder(Label("?", True, x.name, [x.id, *x.aliases]) for x in given)
             waiting = [one for one in waiting if near.find(one)]
         finder = _Finder(catalogue.labels(db) if waiting else ())
-    pairs = [(one.id, found) for one in waiting if (found := finder.find(one))]
-    now = store.clock()
+    pairs, now = finder.pairs(waiting), store.clock()
     matched = (ProductsMatched(at=now, pairs=x) for x in in_batches(pairs, 100))
     return store.record(matched, wait=True)
+
+
+def by_name(store: Store, unknown: Sequence[Product]) -> dict[str, str]:
+    """The products that live lines mean by their names. Their ids are then known."""
+    with store.read() as db:
+        pairs = _Finder(catalogue.labels(db) if unknown else ()).pairs(unknown)
+    if pairs:
+        store.record(ProductsMatched(at=store.clock(), pairs=pairs))
+    return dict(pairs)
 
 
 def _placeholders(mentions: list[Mention], titles: dict[str, str]) -> list[Product]:
@@ -107,6 +115,9 @@ class _Finder:
                 self.ids[_key(some_id)][label.product_id] = label.eligible
             if label.name:
                 self.titles[_key(label.name)][label.product_id] = label.eligible
+
+    def pairs(self, lines: Iterable[Product]) -> list[tuple[str, str]]:
+        return [(one.id, found) for one in lines if (found := self.find(one))]
 
     def find(self, line: Product) -> str | None:
         """By SKU, else by exact title, else by the longest title that starts it."""

@@ -34,8 +34,9 @@ def named_options(names: Iterable[str], values: Iterable[str]) -> dict[str, str]
     return {name: value for name, value in pairs if value not in ("", _NO_OPTIONS)}
 
 
-def can_be_bought(tracked: bool, oversells: bool, in_stock: bool | None) -> bool:
-    return not tracked or oversells or in_stock is not False
+def number_in(gid: str) -> str:
+    """The number in an id such as gid://shopify/Product/123."""
+    return gid.rpartition("/")[2]
 
 
 @translation("a Shopify product")
@@ -90,14 +91,15 @@ def _variant(
     if not any(options):
         options = text(payload, "title").split(" / ")
     available, quantity = payload.get("available"), payload.get("inventory_quantity")
+    tracked = bool(payload.get("inventory_management", True))
+    oversells = text(payload, "inventory_policy").lower() == "continue"
+    counted: Fields = {}
+    if quantity is not None:
+        counted["none_counted"] = not tracked or (quantity <= 0 and not oversells)
     if available is None:
         # Newer payloads do not say whether stock is tracked. None at all looks the
         # same as sold out, and a missed card costs less than a sold-out one.
-        available = can_be_bought(
-            bool(payload.get("inventory_management", True)),
-            text(payload, "inventory_policy").lower() == "continue",
-            None if quantity is None else quantity > 0,
-        )
+        available = not tracked or not counted.get("none_counted")
     image = text(payload.get("featured_image") or {}, "src")
     return Product(
         number,
@@ -114,6 +116,7 @@ def _variant(
             variant_key(handle, options),
         ),
         cart_id=number,
+        **counted,
     )
 
 
@@ -154,7 +157,8 @@ def order(payload: Payload) -> Order:
         email=text(payload, "email") or text(payload, "contact_email") or None,
         customer=(payload.get("customer") or {}).get("id"),
         basket_id=text(payload, "cart_token").partition("?")[0],
-        cancelled=_is_cancelled(payload),
+        # A trial through the test gateway is no sale.
+        cancelled=_is_cancelled(payload) or payload.get("test") is True,
         from_basket=not text(payload, "source_name").startswith(
             "subscription_contract"
         ),

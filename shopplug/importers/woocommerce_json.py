@@ -129,7 +129,8 @@ def _described(payload: Payload) -> Fields:
         "subcategory": categories[-1] if categories[1:] else "",
         "rating": payload.get("average_rating"),
         "rating_count": payload.get("rating_count"),
-        "hidden": payload.get("catalog_visibility") in UNLISTED,
+        "hidden": payload.get("catalog_visibility") in UNLISTED
+        or bool(payload.get("post_password")),
         # related_ids is WooCommerce's own random pick, not the merchant's.
         "related": [
             *(payload.get("upsell_ids") or ()),

@@ -26,6 +26,33 @@ def activity(db: Database, since: float) -> Activity:
     return Activity(*db.execute(sql, (since,)).fetchone())
 
 
+class Firsts(NamedTuple):
+    """Whether each kind of thing has ever arrived from the live shop."""
+
+    product: bool
+    view: bool
+    basket: bool
+    consent: bool
+    order: bool
+
+
+def firsts(db: Database) -> Firsts:
+    sql = f"""select exists (select 1 from products),
+        exists (select 1 from {_RECENT} where origin is not null and type = 'view'),
+        exists (select 1 from baskets),
+        exists (select 1 from addresses where consent),
+        exists (select 1 from orders where live)"""
+    return Firsts(*map(bool, db.execute(sql, (0,)).fetchone()))
+
+
+def orders_only_synced(db: Database, since: float, until: float) -> int:
+    """How many orders a sync has brought since the last that was reported live."""
+    sql = """select count(*) from orders where file is null and not live
+        and not cancelled and at < ?2 and at > max(?1,
+            coalesce((select max(at) from orders where live and at > ?1), 0))"""
+    return db.execute(sql, (since, until)).fetchone()[0]
+
+
 def unmatched_ids(db: Database, since: float) -> list[tuple[str, int]]:
     """Ids in the latest live events that mean no product, commonest first."""
     sql = f"""select recent.product_id, count(*) from {_RECENT} as recent

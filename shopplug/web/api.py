@@ -8,8 +8,10 @@ from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest, Conflict, NotFound, Unauthorized
 
 from shopplug import doctor, messages, signing
+from shopplug.doctor.setup import standing
 from shopplug.hooks import wire
 from shopplug.hooks.calls import counts
+from shopplug.hooks.woocommerce import connection
 from shopplug.product import product_from
 from shopplug.records import HookRecord, OrdersSaved
 from shopplug.store import nonces
@@ -110,6 +112,12 @@ def products() -> Response:
 def withdraw() -> Response:
     ids = _signed("products/withdraw")["ids"]
     return _json({"changed": current_shop().withdraw_products(ids)})
+
+
+@blueprint.post("/api/woocommerce")
+def plugin() -> Response:
+    connection.greet(current_shop(), _signed("woocommerce"))
+    return _json(standing(current_shop()))
 
 
 def _signed(target: str) -> dict[str, Any]:

@@ -30,6 +30,11 @@ SIGNED = {
     "panel": ("Query", "Rendered", "A panel as HTML, counted as shown."),
     "products": ("Catalogue", "Changed", "Add or update products."),
     "products/withdraw": ("Withdrawal", "Changed", "Hide products until saved again."),
+    "woocommerce": (
+        "Greeting",
+        "Standing",
+        "The WooCommerce plugin's check of its link.",
+    ),
 }
 #: The validator copies what it complains of several times, so more is not explained.
 _EXPLAINED = 500_000

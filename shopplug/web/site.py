@@ -11,6 +11,7 @@ from werkzeug.exceptions import default_exceptions
 from shopplug.errors import ShopPlugError
 from shopplug.history import Line
 from shopplug.hooks import Hooks
+from shopplug.hooks.source import Source
 from shopplug.shop import Shop
 from shopplug.values import as_optional_id
 from shopplug.web.limits import Limiter
@@ -32,6 +33,8 @@ class Site:
     send: Callable[[Any], object] | None = None
     #: The host's id for the customer who is signed in, or None.
     customer: Callable[[Request], object] | None = None
+    #: The host's own catalogue and orders, in place of SYNC_URL.
+    source: Source | None = None
 
     def __post_init__(self) -> None:
         self.shop = self.hooks.shop

@@ -17,8 +17,12 @@ from shopplug import privacy
 from shopplug.errors import InputError
 from shopplug.hooks.guard import log
 from shopplug.hooks.shopify import webhooks as shopify
+from shopplug.hooks.woocommerce import connection
 from shopplug.hooks.woocommerce import webhooks as woocommerce
+from shopplug.records import AnyRecord, Noted
 from shopplug.shop import Shop
+from shopplug.store import notes
+from shopplug.values import has_passed
 from shopplug.web.limits import read_body, read_json
 from shopplug.web.site import current_shop, current_site
 
@@ -30,41 +34,67 @@ MAX_BODY = 8 * 2**20
 
 @blueprint.post("/shopify")
 def from_shopify() -> Response:
-    return _receive(shopify, read_body(MAX_BODY))
+    settings = current_shop().settings
+    # The admin's webhooks are signed with its key, and an app's with its secret.
+    secrets = settings.webhook_secret, settings.shopify_client_secret
+    return _receive(shopify, read_body(MAX_BODY), secrets)
 
 
 @blueprint.post("/woocommerce")
 def from_woocommerce() -> Response:
     body = read_body(MAX_BODY)
-    if woocommerce.is_ping(body) and current_shop().settings.webhook_secret:
+    settings = current_shop().settings
+    secrets = settings.webhook_secret, connection.webhook_secret(settings)
+    if woocommerce.is_ping(body) and any(secrets):
         return _taken()
-    return _receive(woocommerce, body)
+    return _receive(woocommerce, body, secrets)
 
 
-def _receive(platform: ModuleType, body: bytes) -> Response:
+def _receive(platform: ModuleType, body: bytes, secrets: tuple[str, ...]) -> Response:
     shop, headers = current_shop(), request.headers
-    secret = shop.settings.webhook_secret
-    if not secret:
-        raise Unauthorized("Webhooks are off. Set SHOPPLUG_WEBHOOK_SECRET.")
-    # Both platforms send HMAC-SHA256 of the raw body, in base64.
-    expected = base64.b64encode(hmac.digest(secret.encode(), body, "sha256"))
-    given = headers.get(platform.SIGNATURE, "").strip().encode(errors="replace")
-    if not hmac.compare_digest(given, expected):
-        raise Unauthorized("The signature is wrong. Check SHOPPLUG_WEBHOOK_SECRET.")
+    now, topic = shop.clock(), headers.get(platform.TOPIC, "")
+    if refusal := _refusal(body, headers.get(platform.SIGNATURE, ""), secrets):
+        if topic:
+            _note_refusal(shop, refusal)
+        raise Unauthorized(refusal)
     try:
-        said = platform.translate(headers, _payload(body), shop.clock())
+        said = platform.translate(headers, _payload(body), shop)
     except InputError as error:
         # The platform itself sent this, so the merchant should hear of it.
         current_site().hooks.failed("webhook", error)
         raise
     if isinstance(said, shopify.PrivacyRequest):
         _honour(shop, said)
-    elif said:
-        # With the body, since WooCommerce gives different webhooks one id.
-        names = [headers.get(name, "") for name in (platform.TOPIC, platform.ID)]
-        digest = hashlib.sha256(orjson.dumps(names) + body).hexdigest()[:32]
-        shop.record(said, receipt=f"webhook:{digest}" if all(names) else None)
+        return _taken()
+    # For the set-up page and `doctor`.
+    heard = ["taken", topic] if topic in shopify.NEEDED else ["taken"]
+    records: list[AnyRecord] = [said] if said else []
+    records += [Noted(at=now, name=f"webhook {one}", value=None) for one in heard]
+    # With the body, since WooCommerce gives different webhooks one id.
+    names = [topic, headers.get(platform.ID, "")]
+    digest = hashlib.sha256(orjson.dumps(names) + body).hexdigest()[:32]
+    shop.record(records, receipt=f"webhook:{digest}" if all(names) else None)
     return _taken()
+
+
+def _refusal(body: bytes, signature: str, secrets: tuple[str, ...]) -> str:
+    if not any(secrets):
+        return "Webhooks are off. Set SHOPPLUG_WEBHOOK_SECRET."
+    given = signature.strip().encode(errors="replace")
+    for secret in filter(None, secrets):
+        # Both platforms send HMAC-SHA256 of the raw body, in base64.
+        expected = base64.b64encode(hmac.digest(secret.encode(), body, "sha256"))
+        if hmac.compare_digest(given, expected):
+            return ""
+    return "The signature is wrong. Check SHOPPLUG_WEBHOOK_SECRET."
+
+
+def _note_refusal(shop: Shop, why: str) -> None:
+    """Anyone can cause this, so it is written at most once a minute."""
+    with shop.store.read() as db:
+        last, now = notes.get(db, "webhook refused"), shop.clock()
+    if last is None or has_passed(60, last.at, now):
+        shop.record(Noted(at=now, name="webhook refused", value=why))
 
 
 def _honour(shop: Shop, request: shopify.PrivacyRequest) -> None:

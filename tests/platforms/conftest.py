@@ -1,14 +1,18 @@
 import shutil
 import warnings
+from dataclasses import replace
 
 import oscar_site
 import pytest
 from browsing import live
 from mailing import MAIL_SETTINGS
 from stores import WEBHOOK_SECRET, Webhooks
+from werkzeug import Response
+from wordpress import running
 
 from shopplug import Shop
 from shopplug.flask.app import create_app
+from shopplug.hooks.woocommerce.connection import connection_code
 
 
 @pytest.fixture
@@ -33,6 +37,32 @@ def shopify(server):
 @pytest.fixture
 def woo(server):
     return Webhooks(server, "woocommerce")
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("wp")) as site:
+        yield site
+
+
+@pytest.fixture
+def wordpress(installed, shop):
+    """A site whose plugin is connected to `shop`. `outage` is a status to answer."""
+    site, app = installed, create_app(shop)
+    site.outage, site.refused = None, 0
+
+    def proxy(environ, start_response):
+        site.refused += bool(site.outage)
+        answer = Response(status=site.outage) if site.outage else app
+        return answer(environ, start_response)
+
+    site.reset()
+    shop.configure(platform="woocommerce")
+    with live(proxy) as site.server:
+        site.code = connection_code(replace(shop.settings, public_url=site.server))
+        assert site.run("return connect($given);", site.code) == ""
+        yield site
+    assert not site.complaints()
 
 
 @pytest.fixture(scope="session")

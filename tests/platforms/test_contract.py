@@ -8,6 +8,7 @@ import oscar_site
 import pytest
 import stores
 from stores import on_sale, reminded, rows
+from wordpress import Visitor
 
 from shopplug.reminders import export_personal_data, survey
 
@@ -51,7 +52,7 @@ class Shopify:
 
 class WooCommerce(Shopify):
     def __init__(self, fixture):
-        self.send, self.site = fixture("woo"), stores.WordPress(fixture("server"))
+        self.send, self.site = fixture("woo"), Visitor(fixture("wordpress"))
 
     def put(self, code, **state):
         assert self.send("product.updated", stores.woo_product(code, **state)) == 200

@@ -1,5 +1,8 @@
+import base64
+import json
 import re
 import stat
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -24,9 +27,14 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 def init(*args):
-    result = CliRunner().invoke(main, ["init", *args])
+    result = CliRunner().invoke(main, ["init", "--no-check", *args])
     assert result.exit_code == 0, result.output
     return result.output
+
+
+def secret_in_code(printed):
+    code = re.search(r"shopplug-(ey\S+)", printed)[1]
+    return json.loads(base64.urlsafe_b64decode(code + "=="))["secret"]
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -44,22 +52,24 @@ def test_secrets_stay_out_of_the_shops_file_and_other_users_sight():
     printed = init("woocommerce", *ADDRESSES)
     file, stored = Path("shopplug.env"), "".join(Shop().store.db.conn.iterdump())
     made = dict(re.findall(r"(?m)^SHOPPLUG_(\w+)=(.{32,})", file.read_text()))
-    assert len(set(made.values())) == 3
+    assert len(set(made.values())) == 2
     assert not any(secret in stored for secret in made.values())
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    assert f"define('SHOPPLUG_SECRET', '{made['SECRET']}');" in printed
-    assert made["WEBHOOK_SECRET"] in printed
-    assert Path("shopplug.php").read_text().startswith("<?php")
+    assert secret_in_code(printed) == made["SECRET"]
+    with zipfile.ZipFile("shopplug-woocommerce.zip") as plugin:
+        packed = "".join(plugin.read(name).decode() for name in plugin.namelist())
+    assert "Plugin Name: shopplug" in packed
+    assert not any(secret in packed for secret in made.values())
 
 
 def test_a_secret_that_is_in_use_is_kept(monkeypatch):
     monkeypatch.setenv("SHOPPLUG_SECRET", "in use")
     for _ in range(2):
-        assert "'in use'" in init("woocommerce")
+        assert secret_in_code(init("woocommerce", *ADDRESSES)) == "in use"
 
 
 def test_a_new_address_moves_what_followed_from_the_old_one():
-    assert "--shop-url" in init("woocommerce")
+    assert "--public-url" in init("woocommerce")
     init("woocommerce", *ADDRESSES, "--feed", "https://tea.example/feed.xml")
     init("woocommerce", "--shop-url", "https://new.example/store/")
     settings = Shop().settings

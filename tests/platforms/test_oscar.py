@@ -280,3 +280,46 @@ def test_cards_have_thumbnails_and_links_in_the_pages_language(
     html = render_panel(shop, locale="de").partition("</style>")[2]
     assert set(re.findall(r'href="/([\w-]+)/catalogue', html)) == {"de"}
     assert "/media/cache/" in shop.product(product("towel").pk).image
+
+
+def test_a_cards_add_works_under_language_prefixes(oscar, monkeypatch):
+    from django.conf import settings
+    from django.conf.urls.i18n import i18n_patterns
+    from django.test import override_settings
+
+    urls = type(sys)("translated_urls")
+    urls.urlpatterns = i18n_patterns(*sys.modules["oscar_site_urls"].urlpatterns)
+    monkeypatch.setitem(sys.modules, urls.__name__, urls)
+    with override_settings(
+        ROOT_URLCONF=urls.__name__,
+        MIDDLEWARE=["django.middleware.locale.LocaleMiddleware", *settings.MIDDLEWARE],
+    ):
+        answer = Shopper(referer="http://testserver/de/catalogue/").client.post(
+            f"/basket/add/{product('mug').pk}/", {"quantity": 1}, follow=True
+        )
+        assert answer.redirect_chain[0][0].startswith("/de/basket/add/")
+        assert answer.wsgi_request.basket.num_items == 1
+
+
+def test_signing_in_at_the_checkout_keeps_an_earlier_consent(oscar, shop):
+    earlier = Shopper()
+    earlier.sign_in(ANN)
+    Hooks(shop).on_checkout(None, ANN, True)
+    oscar.add("mug")
+    form = {"username": ANN, "password": "a password", "shopplug_asked": "1"}
+    oscar.get(oscar.post("/checkout/", options="existing", **form))
+    assert [email.to for email in reminded(shop)] == [ANN]
+
+
+def test_a_category_below_a_hidden_one_is_not_used(oscar, shop):
+    from oscar.apps.catalogue.categories import create_from_breadcrumbs
+
+    category = create_from_breadcrumbs("Clearance > Seconds")
+    product("mug").categories.set([category])
+    manage("sync")
+    assert shop.product("mug").category == "Clearance"
+    above = category.get_parent()
+    above.is_public = False
+    above.save()
+    manage("sync")
+    assert "Clearance" not in repr(shop.product("mug"))

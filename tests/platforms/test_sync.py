@@ -45,6 +45,8 @@ def store(request, shop):
     store.products = [store.make(code, ago=600) for code in CODES]
     with live(store) as store.url:
         shop.configure(platform=request.param, sync_url=store.url)
+        if request.param == "shopify":
+            shop.configure(currency="SEK")
         yield store
 
 
@@ -210,6 +212,20 @@ def test_a_wrong_key_is_named_and_never_shown(store, shop, monkeypatch):
     assert "ck_test" not in str(raised.value)
 
 
+@only_woo
+@pytest.mark.parametrize("answer", [Response(status=404), Response("<html>Home")])
+def test_plain_permalinks_do_not_stop_a_sync(store, shop, answer):
+    store.plain = answer
+    assert sync(shop).products == 5
+
+
+@only_woo
+def test_a_product_behind_a_password_is_not_offered(store, shop):
+    store.products[0]["post_password"] = "trade"
+    sync(shop)
+    assert names(shop) == set(CODES[1:])
+
+
 def feed(*codes):
     items = "".join(
         f"<item><g:id>{c}</g:id><title>{c}</title><g:price>5.00 EUR</g:price></item>"
@@ -257,7 +273,7 @@ def test_over_https_the_key_goes_in_the_query_only_if_it_must(
 
     def host(environ, start_response):
         if drops_header:
-            environ.pop("HTTP_AUTHORIZATION")
+            environ.pop("HTTP_AUTHORIZATION", None)
         return store(environ, start_response)
 
     with make_server("127.0.0.1", 0, host, True, ssl_context=context) as server:

@@ -43,6 +43,7 @@ def test_a_wrong_or_missing_signature_gets_401(shopify, woo, shop):
 
 def test_without_a_secret_everything_is_refused(shop, monkeypatch):
     monkeypatch.delenv("SHOPPLUG_WEBHOOK_SECRET")
+    monkeypatch.delenv("SHOPPLUG_SECRET")
     with live(create_app(Shop(shop.path))) as url:
         for platform in ("shopify", "woocommerce"):
             send = Webhooks(url, platform)
@@ -118,7 +119,7 @@ def test_a_products_news_ends_the_same_in_any_order(tmp_path, deleted):
     for n, shuffled in enumerate(itertools.permutations(news)):
         shop = Shop(tmp_path / f"{n}.db")
         for topic, body in shuffled * 2:
-            shop.record(adapter.translate({adapter.TOPIC: topic}, body, shop.clock()))
+            shop.record(adapter.translate({adapter.TOPIC: topic}, body, shop))
         left = [(one.id, one.price) for one in shop.products() if one.available]
         assert left == ([] if deleted else [("blue-mug", Decimal(3))])
 
@@ -164,7 +165,6 @@ def test_an_order_by_file_and_by_webhook_counts_once(shopify, shop, tmp_path):
     "change",
     [
         {"completed_at": iso()},
-        {"customer": {"email_marketing_consent": {"state": "unsubscribed"}}},
         {"email": None},
     ],
 )

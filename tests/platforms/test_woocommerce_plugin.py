@@ -1,115 +1,319 @@
-"""shopplug.php under php-cli, against a real shopplug server."""
+"""The plugin inside real WordPress, against a real shopplug server."""
 
-from urllib.parse import parse_qsl, urlsplit
+import hmac
+import re
+from dataclasses import replace
 
 import pytest
 import requests
-from browsing import live
-from stores import WordPress, number, reminded, rows, woo_order, woo_product
-from werkzeug import Response
+from browsing import browser, page  # noqa: F401
+from playwright.sync_api import expect
+from stores import number, on_sale, reminded, rows, woo_order, woo_product
+from wordpress import Visitor, item
 
-from shopplug import signing
+from shopplug import doctor, signing
+from shopplug.hooks.woocommerce.connection import connection_code, rest_key
 from shopplug.phrases import LANGUAGES, phrases
 
 ANN, VISITOR = "ann@example.com", "sp_" + "a" * 32
+KEYS = "return $GLOBALS['wpdb']->get_results('SELECT * FROM wp_woocommerce_api_keys');"
+WEBHOOKS = "return array_column(get_option('woo_webhooks', []), 'props');"
 
 
 @pytest.fixture
-def site(server, woo, shop):
-    shop.configure(
-        platform="woocommerce", restore_url="https://shop.example/?shopplug=restore"
+def site(wordpress):
+    for code in ("mug", "tea", "pot"):
+        wordpress.announce("product.created", woo_product(code))
+    return wordpress
+
+
+@pytest.fixture
+def ann(site):
+    return Visitor(site)
+
+
+@pytest.fixture
+def admin(wordpress):
+    return Visitor(wordpress, "admin")
+
+
+def test_one_code_gives_the_server_its_settings_a_read_key_and_webhooks(
+    wordpress, admin, shop
+):
+    admin.settings(disconnect=1)
+    assert wordpress.run(KEYS) == wordpress.run(WEBHOOKS) == []
+    assert "not a connection code" in admin.settings(code="shopplug-")
+    code = wordpress.code
+    assert "Connected to" in admin.settings(code=f" {code[:40]}\r\n{code[40:]} ")
+    settings = shop.settings
+    assert (settings.shop_name, settings.currency) == ("Tea & Co", "GBP")
+    assert settings.sync_url == wordpress.url
+    (key,), (public, secret) = wordpress.run(KEYS), rest_key(settings)
+    hashed = hmac.digest(b"wc-api", public.encode(), "sha256").hex()
+    assert (key["consumer_key"], key["consumer_secret"]) == (hashed, secret)
+    assert key["permissions"] == "read"
+    assert [one["status"] for one in wordpress.run(WEBHOOKS)] == ["active"] * 6
+    assert settings.secret not in admin.settings()
+
+
+def test_a_code_that_fails_leaves_the_connection_as_it_was(site, admin, shop):
+    wrong = replace(shop.settings, secret="wrong", public_url=site.server)
+    assert "refused this shop" in admin.settings(code=connection_code(wrong))
+    site.announce("product.created", woo_product("jug"))
+    assert shop.product("sku-jug")
+
+
+def test_only_an_administrator_with_the_form_changes_anything(wordpress, admin):
+    url = f"{wordpress.url}/wp-admin/admin.php?page=shopplug"
+    assert Visitor(wordpress, "ann").get(url).status_code == 403
+    admin.post(url, {"disconnect": 1})
+    assert wordpress.run("return is_connected();")
+
+
+def test_a_deleted_key_and_disabled_webhooks_come_back(wordpress):
+    keys, webhooks = wordpress.run(KEYS), wordpress.run(WEBHOOKS)
+    wordpress.run("""
+        $GLOBALS['wpdb']->query('DELETE FROM wp_woocommerce_api_keys');
+        $webhook = wc_get_webhook(webhook_ids()['order.created']);
+        $webhook->set_props(['status' => 'disabled', 'secret' => 'typo']);
+        $webhook->save();
+        wc_get_webhook(webhook_ids()['order.updated'])->delete();""")
+    wordpress.cron()
+    assert wordpress.run(KEYS) == keys
+    assert all(one in webhooks for one in wordpress.run(WEBHOOKS))
+    assert len(wordpress.run(WEBHOOKS)) == 6
+    assert wordpress.run("return wp_next_scheduled('shopplug_check_link');")
+
+
+@pytest.mark.parametrize("status", [502, 301, 401])
+def test_an_outage_loses_no_order_and_no_basket(site, ann, shop, admin, status):
+    ann.fill(["mug", "tea"])
+    site.outage = status
+    ann.check_out(ANN, True)
+    ann.fill(["tea", "pot"])
+    ann.fill(["tea"])
+    assert site.refused == 1
+    for id in range(8):
+        site.announce("order.created", woo_order(["mug"], "b@example.com", id + 1))
+    site.announce("product.updated", woo_product("pot", stock=0))
+    assert "until the server takes them: 11" in admin.settings()
+    site.outage = None
+    site.cron()
+    assert rows(shop, "select count(*) from orders where live") == [(8,)]
+    assert str(number("pot")) not in on_sale(shop)
+    (email,) = reminded(shop)
+    assert re.findall(r"1 × (\w+)", email.text) == ["Tea"]
+    assert "until the server" not in admin.settings()
+
+
+def test_a_refusal_that_waited_is_not_replaced_by_another_address(site, ann, shop):
+    ann.fill(["mug"])
+    ann.check_out(ANN, True)
+    site.outage = 502
+    ann.check_out(ANN, False)
+    ann.check_out("bob@example.com", True)
+    site.outage = None
+    site.cron()
+    assert rows(shop, "select email from addresses where consent") == [
+        ("bob@example.com",)
+    ]
+
+
+def test_a_changed_secret_is_told_to_the_owner_on_both_sides(
+    site, admin, shop, monkeypatch
+):
+    monkeypatch.setattr(
+        type(shop), "settings", replace(shop.settings, secret="another")
     )
-    woo("product.created", woo_product("mug"))
-    woo("product.created", woo_product("apron", type="variable", variations=[1]))
-    woo(
-        "product.created", woo_product("s", type="variation", parent_id=number("apron"))
+    site.announce("order.created", woo_order(["mug"], ANN))
+    assert "refused this shop" in admin.settings()
+    assert "refused this shop" not in admin.page("wp-admin/tools.php")
+    site.run("update_option('shopplug_status', ['trouble_since' => 1] + status());")
+    site.cron()
+    assert "refused this shop" in admin.page("wp-admin/tools.php")
+    (finding,) = (one for one in doctor.examine(shop) if one.check == "link")
+    assert finding.is_fault
+
+
+def test_a_staging_copy_reports_nothing_and_cannot_take_over(site, ann, admin, shop):
+    site.run("update_option('home', $given);", f"{site.url}/staging")
+    ann.fill(["mug"])
+    site.announce("order.created", woo_order(["mug"], ANN))
+    assert rows(shop, "select id from orders union select id from baskets") == []
+    assert "address has changed" in admin.settings()
+    assert "This server belongs to" in admin.settings(code=site.code)
+
+
+def test_deleting_the_plugin_leaves_nothing_behind(wordpress):
+    wordpress.run("deactivate_plugins('shopplug/shopplug.php'); uninstall();")
+    assert wordpress.run(KEYS) == wordpress.run(WEBHOOKS) == []
+    assert not wordpress.run("""global $wpdb; return [
+        ...$wpdb->get_col("SHOW TABLES LIKE '%shopplug%'"),
+        ...$wpdb->get_col("SELECT 1 FROM wp_options WHERE option_name LIKE 'shopplug%'")
+    ];""")
+
+
+def test_products_carry_the_price_that_shoppers_see(wordpress, shop):
+    body = wordpress.run(
+        """return apply_filters('woocommerce_rest_prepare_product_object',
+            new \\WP_REST_Response($given), new \\WC_Product())->data;""",
+        woo_product("belt", "55"),
     )
-    return WordPress(server)
+    wordpress.announce("product.updated", body)
+    belt = shop.product("sku-belt")
+    assert (belt.price, belt.regular_price) == (66, 78)
 
 
-def test_the_widget_is_placed_on_product_and_basket_pages(site, server):
-    assert f"{server}/shopplug/widget.js" in site.request(["wp_enqueue_scripts"])
-    product = site.request(["woocommerce_after_single_product_summary"])
-    assert '<shopplug-panel product="42"' in product
-    assert "<shopplug-panel basket" in site.request(["woocommerce_after_cart"])
-    block = site.request(["FILTER", "render_block_woocommerce/cart", "CART"])
-    assert "CART<shopplug-panel basket" in block
+def test_only_a_signed_in_customer_is_given_a_token(site, ann, shop):
+    assert "shopplug-customer" not in ann.page()
+    ann.sign_in("ann")
+    token = re.search('shopplug-customer" content="([^"]*)', ann.page())[1]
+    assert signing.customer_of(shop.settings.secret, token) == "2"
 
 
-def test_only_a_signed_in_customer_is_given_a_token(site, shop):
-    assert site.request(["wp_head"]) == ""
-    token = site.request(["wp_head"], user=7).split('"')[3]
-    assert signing.customer_of(shop.settings.secret, token) == "7"
+def test_panels_go_where_the_merchant_chooses(ann, admin):
+    assert '<shopplug-panel product="1"' in ann.page("?p=1")
+    assert "<shopplug-panel basket" in ann.page("?cart")
+    assert re.search(r"<script[^>]*widget\.js[^>]* async", ann.page())
+    assert "data-consent" not in ann.page()
+    admin.settings(product="off", cart="off", reminders="off", measure="always")
+    assert "<shopplug-panel" not in ann.page("?p=1") + ann.page("?cart")
+    assert "shopplug_consent" not in ann.page("?checkout")
+    assert 'data-consent="true"' in ann.page()
+
+
+@pytest.mark.parametrize(
+    ("content", "tag"),
+    [
+        ("[shopplug basket count=3]", 'basket="" count="3"'),
+        ("[shopplug product=7 onclick=x title='\"&']", 'title="&quot;&amp;"'),
+        ('<!-- wp:shopplug/panel {"kind":"new"} /-->', 'kind="new" placement="page"'),
+    ],
+)
+def test_the_shortcode_and_the_block_give_a_panel(wordpress, content, tag):
+    html = wordpress.run("return do_shortcode(do_blocks($given));", content)
+    assert tag in html
+    assert "onclick" not in html
+
+
+def test_related_products_give_way_only_while_there_are_cards(site, shop, page):  # noqa: F811
+    site.announce("product.created", woo_product("cup", id=1))
+    shop.train()
+    page.goto(f"{site.url}/?p=1")
+    expect(page.locator("[data-source]")).to_have_count(3)
+    expect(page.get_by_text("Related products")).to_be_hidden()
+    site.outage = 502
+    page.goto(f"{site.url}/?p=1&again")
+    page.locator("shopplug-panel").evaluate("panel => panel.setAttribute('count', 5)")
+    expect(page.get_by_text("Related products")).to_be_visible()
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_both_checkouts_ask_in_the_sites_language(site, language):
-    label = phrases(language, {})["checkout.consent"]
-    classic = site.request(
-        ["FILTER", "woocommerce_checkout_fields", {}], locale=language
+def test_both_checkouts_ask_in_the_sites_language(wordpress, language):
+    labels = wordpress.run(
+        """add_filter('locale', fn () => $given); do_action('woocommerce_init');
+        $classic = apply_filters('woocommerce_checkout_fields', [])['billing'];
+        $fields = [...array_values($classic), $GLOBALS['woo_block_field']];
+        return array_column($fields, 'label');""",
+        f"{language}_XX",
     )
-    assert label in classic
-    assert '"default":0' in classic
-    assert label in site.request(["woocommerce_init"])
+    assert labels == [phrases(language, {})["checkout.consent"]] * 2
 
 
-def test_only_a_change_of_basket_calls_the_server(site):
-    site.request()
-    assert (site.state["posts"], site.state["session"]) == (0, [])
-    site.fill(["mug"])
-    assert site.state["posts"] == 1
-    site.request()
-    assert site.state["posts"] == 0
+def test_the_checkout_tells_of_each_change_but_only_after_a_tick(site, ann, shop, page):  # noqa: F811
+    def known():
+        sql = """select email, consent from baskets
+            left join addresses on key = address_key"""
+        return rows(shop, sql)[0]
+
+    def change(act):
+        with page.expect_response("**shopplug_answer") as answer:
+            act()
+        answer.value.finished()
+        ann.page()
+        return known()
+
+    def write(email):
+        return lambda: (page.fill("#billing_email", email), page.keyboard.press("Tab"))
+
+    ann.fill(["mug"])
+    cookie = {"name": "woo", "value": ann.cookies["woo"], "url": site.url}
+    page.context.add_cookies([cookie])
+    page.goto(f"{site.url}/?checkout")
+    box = page.locator("#shopplug_consent")
+    assert change(write("typo@example.com")) == (None, None)
+    assert change(box.check) == ("typo@example.com", 1)
+    assert change(write("")) == (None, None)
+    assert change(write(ANN)) == (ANN, 1)
+    assert change(box.uncheck) == (None, 0)
 
 
-def test_the_checkout_block_gives_consent_before_or_after_the_address(site, shop):
-    site.fill(["mug"])
-    site.request(["woocommerce_set_additional_field_value", "shopplug/consent", True])
-    site.request(email=ANN)
-    assert [email.to for email in reminded(shop)] == [ANN]
+def test_only_a_change_of_basket_calls_the_server(site, ann):
+    site.outage = 400
+    ann.page()
+    assert site.refused == 0
+    ann.fill(["mug"])
+    ann.page()
+    assert site.refused == 1
+    assert site.run("return count_waiting();") == 0
 
 
 @pytest.mark.parametrize(("cookie", "visitor"), [(VISITOR, VISITOR), ("<b>", None)])
-def test_the_order_carries_the_widgets_visitor(site, shop, woo, cookie, visitor):
-    site.state["cookies"] = {"shopplug_visitor": cookie}
-    site.fill(["mug"])
-    first = site.place_order()
-    woo("order.created", woo_order(["mug"], ANN, meta_data=first))
+def test_the_order_carries_the_widgets_visitor(site, ann, shop, cookie, visitor):
+    ann.cookies.set("shopplug_visitor", cookie)
+    ann.fill(["mug"])
+    first = ann.place_order()
+    site.announce("order.created", woo_order(["mug"], ANN, meta_data=first))
     assert rows(shop, "select visitor from orders") == [(visitor,)]
-    site.fill([])
-    site.fill(["mug"])
-    assert site.place_order()[0] != first[0]
+    ann.fill([])
+    ann.fill(["mug"])
+    assert ann.place_order()[0] != first[0]
 
 
-def test_the_link_restores_the_basket_on_another_device_once(site, shop, server):
-    apron = site.item(number("apron"), 2, number("s"), {"attribute_size": "Små & <b>"})
-    site.request(cart=(cart := [site.item(number("mug"), options=[]), apron]))
-    site.check_out(ANN, True)
-    (email,) = reminded(shop)
-    link = server + email.restore_url.removeprefix(shop.settings.public_url)
-    went = requests.post(link, allow_redirects=False).headers["Location"]
-    phone, query = WordPress(server), dict(parse_qsl(urlsplit(went).query))
-    for token in ("../../health", query["token"] + "x"):
-        phone.request(["template_redirect"], query=query | {"token": token})
-        assert phone.state["cart"] == []
-    for _ in range(2):
-        assert phone.request(["template_redirect"], query=query) == "Location: /cart/"
-        assert phone.state["cart"] == cart
-
-
-def test_a_refusal_waits_for_a_server_that_is_down(site, shop, server):
-    site.fill(["mug"])
-    site.check_out(ANN, True)
-    with live(Response(status=502)) as site.state["url"]:
-        site.check_out(ANN, False)
-        assert site.state["posts"] == 1
-    (retry,) = site.state["cron"]
-    site.request(retry, url=server, transients={})
+def test_a_cart_that_is_emptied_after_signing_in_again_is_not_reminded(site, shop):
+    ann = Visitor(site, "ann")
+    ann.fill(["mug"])
+    ann.check_out(ANN, True)
+    # Signing out ends the session, and signing in brings only the cart back.
+    site.run("update_option('woo_2', ['cart' => $given]);", ann.cart())
+    ann.page()
+    ann.fill([])
     assert not reminded(shop)
 
 
-def test_a_wrong_secret_is_logged_and_stores_nothing(site, shop):
-    site.state["secret"] = "wrong"
-    site.fill(["mug"])
-    assert "got 401" in site.log
-    assert not rows(shop, "select * from baskets")
+@pytest.fixture
+def link(site, ann, shop):
+    """Where the button of Ann's reminder leads. She left a mug and two aprons."""
+    site.announce("product.created", woo_product("apron", type="variable"))
+    small = woo_product("s", type="variation", parent_id=number("apron"))
+    site.announce("product.created", small)
+    ann.fill(["mug"], item(number("apron"), 2, number("s"), {"size": "Små & <b>"}))
+    ann.check_out(ANN, True)
+    (email,) = reminded(shop)
+    url = site.server + email.restore_url.removeprefix(shop.settings.public_url)
+    return requests.post(url, allow_redirects=False).headers["Location"]
+
+
+def test_a_restored_basket_is_the_same_basket(site, ann, link, shop):
+    phone = Visitor(site)
+    for _ in range(2):
+        assert "products are back" in phone.get(link).text
+        assert phone.cart() == ann.cart()
+    assert f'value="{ANN}"' in phone.page("?checkout")
+    order = woo_order(["mug"], "other@example.com", meta_data=phone.place_order())
+    site.announce("order.created", order)
+    assert rows(shop, "select closed_by from baskets") == [("1001",)]
+    assert "already been ordered" in Visitor(site).get(link).text
+
+
+def test_restoring_says_what_it_did(site, link):
+    phone = Visitor(site)
+    for bad in (f"{link}x", f"{site.url}/?shopplug=restore&token=../../health"):
+        assert "This link does not work" in phone.get(bad).text
+    phone.fill(["tea"])
+    assert "products are back" in phone.get(link).text
+    assert len(phone.cart()) == 3
+    site.run("update_option('woo_sold_out', [$given]);", number("mug"))
+    assert "no longer available" in Visitor(site).get(link).text
+    site.outage = 502
+    assert "try again" in Visitor(site).get(link).text

@@ -130,7 +130,7 @@ def test_the_server_keeps_to_its_description(app, path, mode):
     def check(case):
         response = case.call_and_validate(checks=wanted)
         # No schema can say what a bundle needs.
-        if mode.is_positive and path != "/api/records":
+        if mode.is_positive and path not in ("/api/records", "/api/woocommerce"):
             assert response.status_code < 300 or "bundle" in response.text
 
     check()

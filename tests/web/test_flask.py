@@ -1,7 +1,9 @@
 """The Flask extension and its tags."""
 
 import runpy
+import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from flask import Flask, render_template_string, request, session
@@ -11,6 +13,7 @@ from shopplug import Product, Rule, Shop
 from shopplug.evaluation.report import build_report
 from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
+from shopplug.testing import due_reminders
 
 
 def host(shop, template, folder=None, **options):
@@ -198,14 +201,26 @@ def test_two_applications_in_one_process_keep_to_their_own_shops(kitchen, tmp_pa
     assert [shown(client.get("/").text) for client in clients] == [["tea"], ["hat"]]
 
 
-def test_the_example_shop_sells_a_mug(tmp_path, monkeypatch):
+def test_the_example_shop_reminds_restores_and_sells(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SHOPPLUG_SECRET", "example")
     example = runpy.run_path(Path(__file__).parents[2] / "examples/flask_shop.py")
-    client = example["app"].test_client()
-    assert shown(client.get("/product/mug").text)[0] == "red-mug"
-    assert "mug" not in shown(client.post("/add/mug", follow_redirects=True).text)
-    assert client.post("/order").status_code == 200
-    assert [str(order.total) for order in example["shop"].orders()] == ["9.50"]
+    app, shop = example["app"], example["shop"]
+    assert app.test_cli_runner().invoke(args=["shopplug", "tick"]).exit_code == 0
+    laptop, phone = app.test_client(), app.test_client()
+    assert shown(laptop.get("/product/mug").text)[0] == "red-mug"
+    assert "tea" not in shown(laptop.post("/add/tea-250", follow_redirects=True).text)
+    laptop.post("/checkout", data={"email": "ann@example.com", "remind": "on"})
+    laptop.post("/sign-in", data={"name": "ann"}, follow_redirects=True)
+    (email,) = due_reminders(Shop(shop.path, clock=lambda: time.time() + 90))
+    example["send"](email)
+    assert b"250 g" in next(Path("example-mail").iterdir()).read_bytes()
+    for _ in range(2):
+        restored = phone.post(urlsplit(email.restore_url).path, follow_redirects=True)
+        assert "Basket: 1 × tea-250" in restored.text
+    phone.post("/order")
+    assert [str(order.total) for order in shop.orders()] == ["11.00"]
+    assert "already been ordered" in laptop.get(urlsplit(email.restore_url).path).text
 
 
 def test_endpoints_have_names_and_refuse_in_their_own_words(kitchen):

@@ -6,5 +6,8 @@ addOnPlatform.add = async ({ cartId, placement }) => {
   // The theme's mini cart redraws itself on one of these.
   window.jQuery?.(document.body).trigger("wc_fragment_refresh");
   document.body.dispatchEvent(new CustomEvent("wc-blocks_added_to_cart", { bubbles: true, detail: {} }));
-  return document.body.matches(".woocommerce-cart, .woocommerce-checkout") ? location.href : window.wc_add_to_cart_params?.cart_url;
+  // So do the cart and the checkout: their blocks on the event above, and the classic ones on these.
+  if (document.querySelector(".woocommerce-cart-form")) window.jQuery?.(document.body).trigger("wc_update_cart");
+  if (document.querySelector("form.woocommerce-checkout")) window.jQuery?.(document.body).trigger("update_checkout");
+  if (!document.body.matches(".woocommerce-cart, .woocommerce-checkout")) return window.shopplugCartPage;
 };

@@ -35,6 +35,7 @@ _APPLY: dict[type, Callable[[Database, Any, float], int | None]] = {
     records.ProductsWithdrawn: products.withdraw,
     records.ProductsMatched: products.match,
     records.Suppressed: addresses.suppress,
+    records.ConsentOnFile: addresses.take_record,
     records.Reminded: reminders.note_state,
     records.Restored: identity.restore,
     records.Noted: notes.put,

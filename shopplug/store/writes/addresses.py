@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database
 
-from shopplug.records import BasketChanged, Suppressed
+from shopplug.records import BasketChanged, ConsentOnFile, Suppressed
 from shopplug.store import ledger
 from shopplug.store.addresses import address_key, key_of, recipient
 from shopplug.values import as_address
@@ -46,6 +46,17 @@ def take_answer(
     return None
 
 
+def take_record(db: Database, said: ConsentOnFile, now: float) -> None:
+    """The platform's latest word stands, also over a later tick that came first."""
+    key, at = address_key(db, said.email), said.at
+    _decide(db, key, None, at, now)
+    sql = """update addresses set withheld = not ?2, filed_at = ?3,
+        decided_at = iif(?2, decided_at, min(decided_at, ?3))
+        where key = ?1 and (filed_at <= ?3 or filed_at > ?4)"""
+    if db.conn.execute(sql, (key, said.given, at, now)).rowcount:
+        _decide(db, key, said.given, at, now, said.email)
+
+
 def _keep_yes_to_this_basket(db: Database, said: BasketChanged, key: str) -> None:
     """Baskets that were left before their address had agreed stay without mail."""
     if said.consent and not recipient(db, key).consent:
@@ -83,6 +94,7 @@ def _decide(
     if consent is not None:
         decided = run(
             f"""update addresses set consent = ?2, decided_at = ?3 where key = ?1
+            and not (?2 and withheld)
             and (decided_at is null or decided_at < ?3 or (decided_at = ?3 and not ?2)
                 or (decided_at > ?4 and (not ?2 or ?3 > ?4 - {_FRESH})))""",
             (key, consent, at, now),
@@ -112,7 +124,8 @@ def suppress(db: Database, said: Suppressed, now: float) -> int:
 def refuse(db: Database, key: str, what: str, at: float) -> None:
     """Withdraw consent whenever it was given. `what` is a word of the ledger."""
     db.conn.execute(
-        """insert into addresses values (?1, null, 0, ?3, ?3, ?2)
+        """insert into addresses (key, email, consent, decided_at, seen_at, suppressed)
+        values (?1, null, 0, ?3, ?3, ?2)
         on conflict (key) do update set email = null, consent = 0, decided_at = ?3,
             suppressed = case when not ?4 then coalesce(suppressed, ?2) end""",
         (

@@ -11,6 +11,7 @@ from shopplug.web.admin import (  # noqa: F401
     products,
     reminders,
     settings,
+    setup,
 )
 from shopplug.web.admin.pages import blueprint
 

@@ -1,0 +1,39 @@
+<?php
+// What the REST API and the webhooks leave out of a product.
+
+namespace Shopplug\Plugin;
+
+defined('ABSPATH') || exit;
+
+/** Prices are given as they were entered, perhaps without the tax that a shopper at home sees. */
+function shown_prices($product): array
+{
+    // No shopper is present, so WooCommerce may have no place to tax by.
+    $home = WC()->countries;
+    $at_home = fn ($place) => get_option('woocommerce_default_customer_address') === ''
+        ? $place
+        : [$home->get_base_country(), $home->get_base_state(), $home->get_base_postcode(), $home->get_base_city()];
+    add_filter('woocommerce_get_tax_location', $at_home);
+    foreach (['price', 'regular_price', 'sale_price'] as $name) {
+        $entered = $product->{"get_$name"}();
+        $prices[$name] = $entered === '' ? '' : wc_format_decimal(
+            wc_get_price_to_display($product, ['price' => $entered]),
+            wc_get_price_decimals()
+        );
+    }
+    remove_filter('woocommerce_get_tax_location', $at_home);
+    return $prices;
+}
+
+function complete_product($response, $product)
+{
+    $response->data['shopplug_prices'] = shown_prices($product);
+    // Only Polylang's paid editions say this themselves.
+    if (function_exists('pll_get_post_language') && ($language = pll_get_post_language($product->get_id()))) {
+        $response->data += ['lang' => $language, 'translations' => pll_get_post_translations($product->get_id())];
+    }
+    return $response;
+}
+
+add_filter('woocommerce_rest_prepare_product_object', __NAMESPACE__ . '\complete_product', 10, 2);
+add_filter('woocommerce_rest_prepare_product_variation_object', __NAMESPACE__ . '\complete_product', 10, 2);
