@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 
-from cachetools import LRUCache
+from cachetools import FIFOCache
 from jinja2 import BaseLoader
 
 from shopplug.experiment import LAYOUTS
@@ -37,7 +37,7 @@ class Builder:
         self.on_failure = on_failure
         #: The version of the shop whose panels the cache holds.
         self._version: object = None
-        self._cache: LRUCache[Hashable, tuple[str, int]] = LRUCache(
+        self._cache: FIFOCache[Hashable, tuple[str, int]] = FIFOCache(
             ROOM, lambda entry: entry[1]
         )
 
@@ -100,21 +100,24 @@ class Builder:
         form_fields: Mapping[str, str] | None = None,
     ) -> str:
         """The cards as HTML; nothing if there are none. Records nothing."""
-        query = shown.fit(query, self.shop.settings.currency)
+        settings = self.shop.settings
+        query = shown.fit(query, settings.currency)
         if not (found := self.cards(query, arm)):
             return ""
         if arm in LAYOUTS and shown.layout in LAYOUTS:
             shown = shown._replace(layout=arm)
         return markup.section(
-            found, query, shown, self.shop, templates, form_fields or {}
+            found, query, shown, self.shop, settings, templates, form_fields or {}
         )
 
-    def cached(self, key: Hashable, draw: Callable[[], str]) -> str:
+    def cached(
+        self, key: Hashable, draw: Callable[[], str], version: object = None
+    ) -> str:
         """HTML that is kept until anything a panel shows has changed.
 
         The key must hold all else that it depends on.
         """
-        version = self.shop.ranker.version()
+        version = version or self.shop.ranker.version()
         with _caching:
             if version is not self._version:
                 self._version = version

@@ -21,6 +21,7 @@ from shopplug.experiment import LAYOUTS
 from shopplug.product import Product
 from shopplug.ranking import Query
 from shopplug.recommendation import PLACEMENTS, Recommendation
+from shopplug.settings import Settings
 from shopplug.shop import Shop
 from shopplug.widget import display
 from shopplug.widget.cards import Card, CardMaker
@@ -68,11 +69,11 @@ def section(
     query: Query,
     shown: Presentation,
     shop: Shop,
+    settings: Settings,
     templates: BaseLoader | None,
     form_fields: Mapping[str, str],
 ) -> str:
     """The layout's template, rendered."""
-    settings = shop.settings
     maker = CardMaker(settings, shown.locale, shown.currency)
     cards, total = maker.cards(found, seeds_of(shop, query, found)), ""
     if shown.layout == "bundle":

@@ -25,7 +25,7 @@ from shopplug.settings import DAY, HOUR
 from shopplug.shop import Shop
 from shopplug.store import controls, reports
 from shopplug.store.privacy import UNLINKED
-from shopplug.store.reports import CLICK, EVENT, IMPRESSION, LATE, Figures, Step
+from shopplug.store.reports import CLICK, IMPRESSION, LATE, Figures, Step
 
 RECOUNTABLE = 30 * DAY
 #: A session counts in the hour of its last step, and is read from this long before.
@@ -100,7 +100,7 @@ def _count(
                 ] += 1
         for session in sessions.split(steps) if visitor else ():
             if (figures := figures_at(session[-1].at)) is not None:
-                _add_session(figures, log, tests, session)
+                _add_session(db, figures, log, tests, session)
     return [
         Counted(at=now, since=since, until=until, figures=figures)
         for (since, until), figures in zip(pairwise(edges), counted, strict=True)
@@ -108,7 +108,11 @@ def _count(
 
 
 def _add_session(
-    figures: Figures, log: Log, tests: list[Experiment], session: Sequence[Step]
+    db: Database,
+    figures: Figures,
+    log: Log,
+    tests: list[Experiment],
+    session: Sequence[Step],
 ) -> None:
     counts, visitor = sessions.count(log, session), session[0].visitor or ""
     figures["sessions"].update(counts)
@@ -116,7 +120,7 @@ def _add_session(
     for test in () if visitor.startswith(UNLINKED) else tests:
         ends = test.stopped_at or math.inf
         inside = [step for step in session if test.started_at <= step.at <= ends]
-        if any(step.kind == EVENT for step in inside):
+        if inside and reports.was_active(db, visitor, test.started_at, inside[-1].at):
             own = counts if len(inside) == len(session) else sessions.count(log, inside)
             figures[experiments.section(test, test.arm(visitor))].update(own)
 

@@ -4,8 +4,6 @@ from bisect import bisect_right
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from babel.dates import format_timedelta
-
 
 class Period:
     """The last so many days, today included."""
@@ -25,6 +23,8 @@ class Period:
 
 
 def ago(seconds: float) -> str:
+    from babel.dates import format_timedelta
+
     if seconds < 60:
         return "just now"
     return (

@@ -88,6 +88,12 @@ def next_step(db: Database, since: float) -> float | None:
     return db.conn.execute(f"select min(at) from ({sql})", (since,)).fetchone()[0]
 
 
+def was_active(db: Database, visitor: str, since: float, until: float) -> bool:
+    sql = """select 1 from events
+        where visitor = ? and origin is not null and at between ? and ?"""
+    return db.conn.execute(sql, (visitor, since, until)).fetchone() is not None
+
+
 def first_step(db: Database) -> float | None:
     """When the live log began. Orders from before then are history."""
     if noted := notes.get(db, "first_visit"):

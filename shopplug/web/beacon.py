@@ -135,12 +135,13 @@ class _Batch(NamedTuple):
         hints, referrer = report.pop("hints", ()), report.pop("referrer", None)
         product = report["product"] = report.get("product") or find(hints)
         previous = report.get("previous") or (referrer and find([referrer]))
-        # A shopper comes to a product from one page, not from every page.
+        # Else one address could tie a product to every page.
         stepped = (
             previous
             and previous != product
             and knows(previous)
-            and self._allows(_ONCE_A_DAY, product)
+            and self._allows(_ONCE_A_DAY, "to", product)
+            and self._allows(_ONCE_A_DAY, "from", previous)
         )
         report["previous"] = previous if stepped else None
         return bool(product) and self._admits(report)

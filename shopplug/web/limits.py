@@ -1,6 +1,7 @@
 """What every endpoint shares against abuse: body sizes, addresses and rates."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address, ip_network
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import orjson
 from cachetools import FIFOCache
 from flask import request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, TooManyRequests
+from werkzeug.wsgi import get_input_stream
 
 from shopplug.locks import fork_safe_lock
 from shopplug.settings import HOUR
@@ -26,12 +28,19 @@ _OWN_NETWORKS = [
 ]
 
 
+def limit_body(limit: int) -> None:
+    """In place of the host's MAX_CONTENT_LENGTH, unless the host has begun to read."""
+    if "stream" not in request.__dict__:
+        request.stream = get_input_stream(request.environ, max_content_length=limit)
+
+
 def read_body(limit: int) -> bytes:
-    # One byte more, since Werkzeug cuts a body of unstated length short in silence.
-    request.max_content_length = limit + 1
-    if (request.content_length or 0) > limit or len(body := request.get_data()) > limit:
-        raise RequestEntityTooLarge(f"The body may have at most {limit:,} bytes.")
-    return body
+    with suppress(RequestEntityTooLarge):
+        # One byte more, since Werkzeug cuts a body of unstated length short in silence.
+        limit_body(limit + 1)
+        if len(body := request.get_data()) <= limit:
+            return body
+    raise RequestEntityTooLarge(f"The body may have at most {limit:,} bytes.")
 
 
 def read_json(body: bytes) -> Any:

@@ -7,6 +7,7 @@ from hashlib import blake2b
 from io import BytesIO
 from itertools import zip_longest
 from typing import Any
+from urllib.parse import quote
 
 import orjson
 from flask import Blueprint, Response, request, send_file
@@ -17,7 +18,7 @@ from shopplug.history import Line
 from shopplug.ranking import Query
 from shopplug.web.browsers import check_origin
 from shopplug.web.limits import read_body
-from shopplug.web.site import Site, base_path, current_shop, current_site
+from shopplug.web.site import Site, current_shop, current_site
 from shopplug.widget import assets
 from shopplug.widget.cards import CardMaker
 from shopplug.widget.markup import Presentation, seeds_of
@@ -33,23 +34,25 @@ WIDGET_VISITOR = re.compile(r"sp_[0-9a-f]{32}")
 
 @blueprint.route("/panel", methods=["GET", "POST"])
 def panel() -> Response:
-    site = current_site()
-    check_origin(site.shop.settings)
+    site, asked = current_site(), request._get_current_object()  # type: ignore[attr-defined]
+    version = site.shop.ranker.version()
+    check_origin(version.settings)
     builder, visitor, customer = site.hooks.builder, _visitor(site), _customer(site)
 
     def draw() -> str:
         query, shown = _asked(site, visitor, customer)
+        base = asked.root_path + asked.path.removesuffix("/panel")
         html = builder.section(query, shown, builder.arm(visitor), site.templates)
         return (
             html
             if shown.layout == "email"
-            else html and assets.style_tag(base_path()) + html
+            else html and assets.style_tag(quote(base)) + html
         )
 
     # By the address itself, which spares most requests the work of reading it.
-    personal = visitor or customer or b"viewed=" in request.query_string
-    key = (request.root_path, request.path, request.query_string)
-    html = draw() if personal else builder.cached(key, draw)
+    personal = visitor or customer or b"viewed=" in asked.query_string
+    key = (asked.root_path, asked.path, asked.query_string)
+    html = draw() if personal else builder.cached(key, draw, version)
     return _answer(html, "text/html; charset=utf-8", personal)
 
 
@@ -77,7 +80,9 @@ def recommendations() -> Response:
 def _answer(body: str | bytes, content_type: str, personal: object) -> Response:
     # `no-cache` lets a change of stock or price show on the very next request.
     caching = "private, no-store" if personal else "no-cache"
-    return Response(body, 200, [("Cache-Control", caching)], content_type=content_type)
+    response = Response(body, content_type=content_type)
+    response.headers.add("Cache-Control", caching)
+    return response
 
 
 def _visitor(site: Site) -> str | None:

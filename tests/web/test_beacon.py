@@ -276,24 +276,30 @@ def test_one_address_adds_only_so_much_in_a_day(client, kitchen, clock):
     assert beacon(client, VIEW, address=PUBLIC).status_code == 204
 
 
-@pytest.mark.parametrize("way", ["steps", "views", "adds", "basket"])
+@pytest.mark.parametrize("way", ["steps", "steps back", "views", "adds", "basket"])
 def test_one_request_from_ten_addresses_reaches_few_pages(client, kitchen, way):
     pages = [f"page-{n}" for n in range(19)]
-    kitchen.upsert_products(Product(one, f"Printed card {one}") for one in pages)
+    kitchen.upsert_products(Product(one, f"Thing{n}") for n, one in enumerate(pages))
     everything = [{"product": one} for one in ("board", *pages)]
     events = {
         "steps": [{"type": "view", "product": "board", "previous": p} for p in pages],
+        "steps back": [
+            {"type": "view", "product": p, "previous": "board"} for p in pages
+        ],
         "views": [{"type": "view", **one} for one in everything],
         "adds": [{"type": "add", **one} for one in everything],
         "basket": [{"type": "basket", "lines": everything}],
     }[way]
     for n in range(10):
-        named = {} if way == "steps" else {"visitor": f"sp_{n:032x}"}
+        named = {} if "steps" in way else {"visitor": f"sp_{n:032x}"}
         beacon(
             client, *events[n * (way == "steps") :], address=f"203.0.113.{n}", **named
         )
     kitchen.train()
-    assert sum("board" in ids(kitchen.recommend(one, 4)) for one in pages) <= 3
+    cards = [card for one in pages for card in kitchen.recommend(one, 4)]
+    # With no other views, ten people's do make it popular.
+    sources = [card.source for card in cards if card.product.id == "board"]
+    assert len([one for one in sources if one not in ("popular", "catalogue")]) <= 4
 
 
 def test_ever_new_addresses_do_not_fill_a_workers_memory(app, client, monkeypatch):

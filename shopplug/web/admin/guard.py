@@ -16,6 +16,7 @@ from shopplug.errors import InputError
 from shopplug.web.admin.access import Access
 from shopplug.web.admin.data import MAX_UPLOAD
 from shopplug.web.admin.pages import access, blueprint, form_of, go, jinja, page
+from shopplug.web.limits import limit_body
 from shopplug.web.site import answer_errors, current_site
 
 MAX_FORM = 64_000
@@ -51,8 +52,8 @@ def _guard() -> Response | None:
         return go(".login", next=request.script_root + asked if is_page else None)
     if request.method == "POST":
         limit = MAX_UPLOAD if name == "change_data" else MAX_FORM
-        request.max_content_length = limit
         try:
+            limit_body(limit)
             access().check_csrf(any_login=name in ("log_in", "log_out"))
         except RequestEntityTooLarge:
             said = f"That is more than the {limit / 1e6:g} MB that this form takes."
