@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +12,7 @@ import platformdirs
 from shopplug.errors import ShopPlugError
 from shopplug.hooks.guard import log_failure
 from shopplug.records import Batch
+from shopplug.store import files
 from shopplug.store.queue import Drainer, Queue
 
 _LONGEST_WAIT = 30.0
@@ -24,10 +26,24 @@ class Outbox:
     """Workers may share a folder: a batch that is sent twice counts once."""
 
     def __init__(
-        self, folder: Path, send: Callable[[Batch, float | None], float]
+        self,
+        root: Path,
+        api: str,
+        secret: str,
+        send: Callable[[Batch, float | None], float],
     ) -> None:
-        self._queue, self._send = Queue(folder, like=folder.parent), send
+        # No shop is sent another's orders, yet its address or its secret may change.
+        names = [sha256(text.encode()).hexdigest()[:12] for text in (api, secret)]
+        self._queue, self._send = Queue(root / "-".join(names), like=root), send
         self._drainer = Drainer(self.flush, self._queue.__bool__, _LONGEST_WAIT)
+        # Format 1 kept it in the working folder.
+        for path in [*root.glob("*/*.json"), *Path().glob("shopplug-outbox/*/*.json")]:
+            if path.parent != self._queue.folder and set(
+                path.parent.name.split("-")
+            ) & {*names}:
+                with suppress(OSError):
+                    files.create(self._queue.folder, root, folder=True)
+                    shutil.move(path, self._queue.folder / path.name)
 
     def put(self, batch: Batch) -> None:
         self._queue.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -55,7 +71,7 @@ class Outbox:
         return len(self._queue.waiting())
 
 
-def usual_folder(name: str) -> Path:
+def usual_folder() -> Path:
     """Outside the working folder, which a deployment replaces."""
     root = platformdirs.user_state_path("shopplug")
     with suppress(OSError):
@@ -66,9 +82,4 @@ def usual_folder(name: str) -> Path:
         root.mkdir(0o700, exist_ok=True)
         if root.lstat().st_uid != os.getuid():
             raise ShopPlugError(f"{root} is another user's. Pass a folder as `outbox`.")
-    # Format 1 kept it in the working folder.
-    for path in Path("shopplug-outbox", name).glob("*.json"):
-        with suppress(OSError):
-            (root / name).mkdir(0o700, exist_ok=True)
-            shutil.move(path, root / name / path.name)
-    return root / name
+    return root

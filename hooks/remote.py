@@ -6,7 +6,6 @@ import os
 import secrets
 import threading
 import time
-from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,12 +57,8 @@ class RemoteHooks(HookCalls):
         self._secret, self._timeout = secret, timeout
         self._local = threading.local()
         self._rest_until = 0.0
-        # One folder for each server, so that no shop is sent another's orders.
-        name = sha256(self._api.encode()).hexdigest()[:12]
-        self._outbox = Outbox(
-            usual_folder(name) if outbox is None else Path(outbox).resolve() / name,
-            self._send_late,
-        )
+        root = usual_folder() if outbox is None else Path(outbox).resolve()
+        self._outbox = Outbox(root, self._api, secret, self._send_late)
         self._outbox.look()
 
     def flush(self) -> int:

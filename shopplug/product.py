@@ -250,7 +250,10 @@ _CHECKS: dict[str, Callable[[Any, str], object]] = {
 def merged(stored: Fields, given: Fields) -> Fields:
     """An update changes what it names. A new price also ends the old one's sale."""
     if given.get("price", stored.get("price")) != stored.get("price"):
-        stored = {name: one for name, one in stored.items() if name not in SALE}
+        ended = {*SALE, "regular_prices"}
+        if regular := stored.get("regular_prices"):
+            stored = stored | {"prices": stored.get("prices", {}) | regular}
+        stored = {name: one for name, one in stored.items() if name not in ended}
     return stored | given
 
 

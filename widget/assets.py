@@ -57,7 +57,7 @@ def _nonce(nonce: str | None) -> str:
 def _css(name: str) -> str:
     """Without its comments and spare white space."""
     text = re.sub(r"(?s)/\*.*?\*/", "", _read(name))
-    return re.sub(r"\s*([{};])\s*", r"\1", text).strip()
+    return re.sub(r"\s*([{};,])\s*", r"\1", text.replace(": ", ":")).strip()
 
 
 def _read(name: str) -> str:

@@ -130,6 +130,10 @@ def _bundle(
     if not (product and product.available):
         return []
     own = maker.card(product)._replace(url="", reason=maker.words["buy.own"])
+    # On a variant's own page, that variant comes first.
+    named = product.variant(query.seeds[0])
+    first = sorted(own.choices, key=lambda one: not (named and one.variant == named.id))
+    own = own._replace(choices=tuple(first))
     add_ons = [card for card in cards if card.choices]
     return [own, *add_ons] if own.choices and add_ons else []
 

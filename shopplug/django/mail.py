@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core import mail
 
+from shopplug.django.site import get_app, get_shop
 from shopplug.reminders import Email, TryLaterError
 from shopplug.reminders.delivery import CannotSendError
 
@@ -19,6 +20,14 @@ class _Message(mail.EmailMultiAlternatives):
 
 def send(email: Email) -> None:
     """For `shopplug.reminders.remind(shop, send=send)`. It uses the default mailer."""
+    # Only now may the shop have learnt where the project includes the endpoints.
+    get_app()
+    if not email.restore_url.startswith(
+        f"{get_shop().settings.endpoints_url}/restore/"
+    ):
+        raise CannotSendError(
+            "The emails' links have changed. They go at the next run."
+        )
     message = _Message(
         email.subject, email.text, email.sender, [email.to], headers=email.headers
     )

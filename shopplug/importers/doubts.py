@@ -12,17 +12,21 @@ EMAIL = re.compile(r"\w@[\w-]+\.[A-Za-z]{2}")
 #: Headings, simplified, of columns that say who bought.
 _BUYER = re.compile(
     "(customer|buyer|client|purchaser|recipient|member|kunden?|cliente|klant|billing"
-    "|billto|shipto|soldto)(s?|.*(name|id|no|nr|number|nummer|mail|phone|address.*))"
+    "|billto|shipto|soldto|acheteur|kaufer|comprador|acquirente|koper)"
+    "(s?|.*(name|id|no|nr|number|nummer|mail|phone|address.*))"
     "|(shipping|ship|delivery)(name|address.*|street.*|zip.*|post.*)|(first|last|full"
     "|sur|vor|nach)name|prenom|apellidos?|e?mail(address)?|(tele|mobile)?phone(no|number)?"
+    "|tel|street|strasse|post(al)?code|zipcode"
 )
 #: Attributes can reach shoppers, so people and the shop's own business stay out.
 _PRIVATE = re.compile(
     "^cost|cost$|margin|supplier|wholesale|purchaseprice|internal|einkauf|customer|buyer"
     "|billing|contact|mail|phone(no|number)?$|telefon|add?ress|direccion|indirizzo|street"
-    "|strasse|^zip|post(al)?code|^plz|^city|birth|password|iban|^user|^owner|employee"
+    "|strasse|^zip|post(al)?code|^plz|^city|^town|birth|password|iban|^user|^owner|employee"
 )
 _PRICE = re.compile("price|preis|prix|pre[cz]+i?o|prijs|^pris|^cena|^mrp|^rrp|^amount")
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}(?!\d)")
+_PRODUCT = re.compile("item|product|article|artikel|produit|producto|prodotto")
 _MEASURE = re.compile("weight|width|height|length|depth|size|rating|score|tax|vat|rate")
 
 
@@ -64,6 +68,20 @@ def about_catalogue(
 
     if (buyers := buyer_columns(table)) and not options.expect:
         raise about_kind(f"Its rows look like buyers, by the column {buyers[0]!r}")
+    described = columns.every("description", "category", "brand", "image", "url")
+    for index in public_columns(table, columns) if not described else ():
+        dates, heading = table.sampled(index), table.header[index]
+        if (
+            dates
+            and all(map(_DATE.match, dates))
+            and "price" in columns
+            and not options.expect
+        ):
+            raise about_kind(f"It describes no product, and {heading!r} dates each row")
+    for index in (*public_columns(table, columns), *columns.every("name")[1:]):
+        bare = table.keys[columns["name"]] == "name" and not described
+        named = _PRODUCT.fullmatch(table.keys[index])
+        ask("name", bare and named, f"{table.header[index]!r} names the products")
     for name in ("id", "name"):
         texts = table.sampled(columns[name])
         mail = sum(map(bool, map(EMAIL.search, texts))) > len(texts) / 2

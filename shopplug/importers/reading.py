@@ -71,7 +71,10 @@ class Finding:
     examples: list[tuple[int, str]] = field(default_factory=list)
 
     def places(self, unit: str) -> str:
-        shown = [f"{unit} {n}" + f" ({v!r})" * bool(v) for n, v in self.examples]
+        shown = [
+            f"{unit} {line}" + f" ({value!r})" * bool(value) if line else repr(value)
+            for line, value in self.examples
+        ]
         return ", ".join(shown + ["..."] * (self.count > len(shown)))
 
 

@@ -95,6 +95,15 @@ def _in_the_shops_ids(db: Database, reading: Reading) -> list[Product]:
     ids = {alias: one.id for one in reading.products for alias in one.aliases}
     ids |= {one.id: one.id for one in reading.products}
     products = list(reading.products)
+    if not any("name" in one.given for one in products) and catalogue.has_names(db):
+        # A list of prices or stock can only change products: it cannot describe one.
+        products = []
+        for one in reading.products:
+            if one.parent or catalogue.resolve(db, one.id):
+                products.append(one)
+            else:
+                why = "no product has the id, and the file has no names"
+                reading.skipped.add(why, 0, one.id)
     for line, variant in reading.strays:
         if catalogue.owner(db, variant.parent or ""):
             if (more := reading.surcharges.get(variant.id)) is not None:

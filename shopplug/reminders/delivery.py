@@ -83,6 +83,8 @@ def explain(error: Exception) -> DeliveryError:
         error, ConnectionRefusedError | socket.gaierror | ssl.SSLCertVerificationError
     ):
         return CannotSendError(f"Cannot reach the mail server: {error}")
+    if isinstance(error, ImportError):
+        return CannotSendError(f"The mailer cannot be loaded: {error}")
     return DeliveryError(f"An email may not have gone: {type(error).__name__}: {error}")
 
 

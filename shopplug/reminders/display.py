@@ -21,7 +21,7 @@ from jinja2 import (
 from shopplug.errors import SettingError
 from shopplug.phrases import LANGUAGES, phrases
 from shopplug.product import Product
-from shopplug.reminders.content import Reminder
+from shopplug.reminders.content import Item, Reminder
 from shopplug.settings import Settings
 from shopplug.widget.cards import Card, CardMaker
 from shopplug.widget.display import email_url, money
@@ -118,11 +118,16 @@ def basket_values(
         image = _absolute(settings, made.image)
         return made._replace(name=_short(made.name), url=url, image=image)
 
+    def name(item: Item) -> str:
+        return item.name.replace(
+            item.product.name, maker.card(item.product).name, bool(item.product.name)
+        )
+
     values = frame(settings, reminder.locale)
     words, items = values["words"], reminder.items
     rows = [
         Row(
-            card(item.chosen, name=item.name, price=amount(item.price)),
+            card(item.chosen, name=name(item), price=amount(item.price)),
             item.line.quantity,
             amount(item.amount),
             item.available,

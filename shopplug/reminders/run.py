@@ -246,7 +246,15 @@ class _Run:
             return
         if not isinstance(error, MailboxFullError):
             self.failures.append((decision, error))
-        if isinstance(error, CannotSendError) or len(self.failures) >= MAX_FAILURES:
+        # A bug in the shop's own mailer would use up one email after another.
+        bug = error.state == "claimed" and not isinstance(
+            error.__cause__, OSError | None
+        )
+        if (
+            bug
+            or isinstance(error, CannotSendError)
+            or len(self.failures) >= MAX_FAILURES
+        ):
             for failed, cause in self.failures:
                 if isinstance(cause, TryLaterError):
                     self._note(failed, "deferred", blameless=True)

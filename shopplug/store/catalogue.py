@@ -45,6 +45,12 @@ def count(db: Database) -> int:
     return db.execute(sql).fetchone()[0]
 
 
+def has_names(db: Database) -> bool:
+    sql = """select 1 from entries
+        where not placeholder and json_extract(fields, '$.name') != ''"""
+    return db.execute(sql).fetchone() is not None
+
+
 def by_number(db: Database, numbers: Sequence[int]) -> list[tuple[int, Product, int]]:
     """Each product with its number and the length of its stored text."""
     sql = f"select number, fields from products where number in {JSON_LIST}"

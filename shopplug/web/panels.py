@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from decimal import Decimal
 from functools import cache
 from hashlib import blake2b
 from io import BytesIO
@@ -11,6 +12,7 @@ from urllib.parse import quote
 
 import orjson
 from flask import Blueprint, Response, request, send_file
+from price_parser import parse_price
 from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
 from shopplug import signing
@@ -143,7 +145,7 @@ def _asked(
         exclude=several("exclude"),
         placement=get("placement"),
         # Half of Europe's templates write 12,50.
-        total=re.sub(r",(?=[0-9]{1,2}$)", ".", get("total", "")),
+        total=_amount(get("total", "")),
         category=get("category"),
         brand=get("brand"),
         customer=customer,
@@ -183,3 +185,9 @@ def _asset(text: str, mimetype: str) -> Response:
 def _encoded(text: str, zipped: bool) -> tuple[bytes, str]:
     body = gzip.compress(text.encode(), mtime=0) if zipped else text.encode()
     return body, blake2b(body, digest_size=12).hexdigest()
+
+
+def _amount(text: str) -> Decimal | str:
+    """A page writes its total as its shoppers read it, as in `1.042,50 €`."""
+    amount = None if "-" in text else parse_price(text[:40]).amount
+    return text if amount is None else amount

@@ -109,3 +109,14 @@ def test_a_basket_that_changed_in_an_outage_gets_through(
     with live(app, port):
         assert hooks.flush() == 0
         assert hooks.on_abandoned_basket("ann").lines == [Line("mug"), Line("tea", 2)]
+
+
+def test_the_outbox_follows_a_new_address_but_goes_to_no_other_shop(
+    kitchen, app, port, tmp_path, no_courier
+):
+    assert remote(port, tmp_path).on_order("ann", "1", ["mug"])
+    with live(app) as url:
+        assert RemoteHooks(url, "another's", outbox=tmp_path / "outbox").flush() == 0
+        assert rows(kitchen, "orders", "id") == []
+        assert RemoteHooks(url, SECRET, outbox=tmp_path / "outbox").flush() == 0
+    assert rows(kitchen, "orders", "id") == [("1",)]

@@ -89,3 +89,19 @@ def test_a_few_refunds_do_not_undo_a_file(write):
     )
     found = [(one.id, len(one.lines), one.cancelled) for one in reading.orders]
     assert found == [("1", 1, False), ("2", 1, False)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Item,Price\nA Buyer,Mug,9\nB Buyer,Pot,9",
+        "Name,Price,Street,Town,Postcode\nA,9,1 Road,Here,AB1\nB,9,2 Road,Here,AB2",
+        "N°;Produit;Prix;Acheteur;Tél\n1;Tasse;9;A;0100\n2;Bol;9;B;0101",
+        "Sale;Date;SKU;Qty;Price\n1;2024-05-01;mug;1;1.25\n2;2024-05-01;pot;1;2",
+        "Bon Nr;Wann;Artikel;Preis\n1;01.05.2024;Tasse;1,25\n2;01.05.2024;Topf;2",
+    ],
+)
+def test_a_short_sales_sheet_is_questioned_before_it_changes_a_price(shop, write, text):
+    with pytest.raises(FileError, match="--column"):
+        shop.import_file(write(text))
+    assert shop.products() == []

@@ -11,7 +11,7 @@ from shopplug.hooks import Hooks
 from shopplug.privacy import erase_personal_data, unsubscribe
 from shopplug.reminders import remind
 
-NAMES = ("stays", "withdraws", "unsubscribes", "erased", "orders")
+NAMES = ("stays", "withdraws", "unsubscribes", "erased", "orders", "clears", "empties")
 
 
 @pytest.fixture
@@ -27,6 +27,8 @@ def backup(kitchen, teashop, clock, tmp_path):
     unsubscribe(teashop, "unsubscribes@example.com")
     erase_personal_data(teashop, email="erased@example.com")
     Hooks(teashop).on_order("orders", "1", ["mug"])
+    Hooks(teashop).on_checkout("clears", "")
+    Hooks(teashop).on_basket("empties", [])
     teashop.store.close()
     kitchen.store.close()
     return copy

@@ -286,3 +286,13 @@ def test_a_mail_service_gets_signed_json(teashop, reopen, inbox, status, afterwa
     assert "tea" in [card["product_id"] for card in bodies[0]["recommendations"]]
     assert reasons(shop) == [afterwards] * 2
     assert inbox.to == []
+
+
+@pytest.mark.parametrize(("bug", "left"), [(ImportError, 2), (KeyError, 1)])
+def test_a_bug_in_the_shops_own_mailer_stops_the_run(teashop, bug, left):
+    def send(email):
+        raise bug
+
+    with pytest.raises(ShopPlugError, match="Stopped"):
+        remind(teashop, send=send)
+    assert remind(teashop).sent == left

@@ -201,3 +201,11 @@ def test_a_logo_an_accent_and_tags_need_no_template(teashop, inbox, clock, accen
 def test_a_shop_without_a_name_has_a_whole_subject(kitchen):
     leave(kitchen)
     assert preview(kitchen, 1).subject == "Still thinking it over?"
+
+
+def test_a_lines_name_is_in_the_baskets_language(teashop, inbox, clock):
+    teashop.upsert_products([Product("mug", translations={"de": {"name": "Becher"}})])
+    leave(teashop, locale="de")
+    clock.advance(hours=2)
+    remind(teashop)
+    assert "1 × Becher" in inbox.text

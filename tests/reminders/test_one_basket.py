@@ -38,7 +38,10 @@ def press(shop, inbox, restore, visitor=None):
 
 @pytest.fixture(params=["names its visitor", "reports", "adds", "reports later"])
 def restored(request, teashop, hooks, inbox, clock):
-    """She restores it on her phone, in each way that a shop may be written."""
+    """She restores it on her phone, in each way that a shop may be written.
+
+    Gives whether the shop has made it certain that the phone is hers.
+    """
     callback = {
         "reports": lambda lines: hooks.on_basket("phone", lines),
         "adds": lambda lines: [hooks.on_basket_add("phone", one) for one in lines],
@@ -52,6 +55,7 @@ def restored(request, teashop, hooks, inbox, clock):
     hooks.on_basket("stranger", LINES)
     hooks.on_order("stranger", "other", LINES, 1)
     clock.advance(60)
+    return request.param != "reports later"
 
 
 def second_email(shop, inbox, clock):
@@ -89,7 +93,7 @@ def test_ticking_the_box_again_leads_to_the_second_step(
     teashop, hooks, restored, inbox, clock, cooldown
 ):
     teashop.configure(remind_cooldown=cooldown)
-    assert restored_address(teashop, "phone") == CAT
+    assert restored_address(teashop, "phone") == (CAT if restored else None)
     assert restored_address(teashop, "stranger") is None
     hooks.on_checkout("phone", CAT, True)
     hooks.on_basket_remove("phone", "pot")
@@ -106,7 +110,9 @@ def test_emptying_it_in_the_other_browser_ends_the_reminders(
     assert second_email(teashop, inbox, clock) is None
 
 
-def test_erasure_reaches_both_browsers(teashop, restored):
+def test_erasure_reaches_both_browsers(teashop, hooks, restored):
+    if not restored:
+        hooks.on_checkout("phone", CAT)
     erase_personal_data(teashop, email=CAT)
     stored = "".join(teashop.store.db.conn.iterdump())
     assert "phone" not in stored
@@ -173,3 +179,14 @@ def test_the_same_product_again_says_why_it_waits(teashop, hooks, clock, basket_
     hooks.on_checkout("laptop", CAT, basket_id=basket_id)
     clock.advance(hours=2)
     assert remind(teashop).sent == 1
+
+
+def test_a_stranger_who_is_taken_for_her_learns_and_adds_nothing(
+    teashop, hooks, inbox, clock
+):
+    press(teashop, inbox, lambda lines: None)
+    clock.advance(180)
+    hooks.on_basket("stranger", LINES)
+    hooks.on_basket_add("stranger", "board")
+    assert restored_address(teashop, "stranger") is None
+    assert "1 × Olive wood board" not in second_email(teashop, inbox, clock)

@@ -150,3 +150,20 @@ def test_a_catalogue_takes_the_place_of_order_lines(shop, tmp_path, save):
     assert on_sale(shop) == {"1", "2"}
     assert shop.product("Mug").id == "1"
     assert ids(shop.recommend("1")) == ["2"]
+
+
+def test_an_update_may_name_its_product_by_sku(kitchen, tmp_path):
+    kitchen.upsert_products([Product("AP-S", available=False)])
+    (file := tmp_path / "prices.csv").write_text("SKU,Price\nAP-S,5\nnew,6\nmug,7\n")
+    report = kitchen.import_file(file)
+    small = kitchen.product("apron").variant("AP-S")
+    assert (small.price, small.available, kitchen.product("mug").price) == (5, False, 7)
+    assert len(kitchen.products()) == 14
+    assert "no product has the id, and the file has no names: 'new'" in str(report)
+
+
+def test_a_new_price_ends_the_sale_in_every_currency(shop):
+    others = {"prices": {"USD": 9}, "regular_prices": {"USD": 12}}
+    shop.upsert_products([Product("mug", price=8, regular_price=10, **others)])
+    shop.upsert_products([Product("mug", price=11)])
+    assert shop.product("mug").price_in("USD") == (12, None)

@@ -151,3 +151,22 @@ def test_an_order_may_be_dated_by_a_datetime(kitchen):
 def test_an_order_with_an_unusable_time_is_refused_at_the_door(at):
     with pytest.raises(ShopPlugError, match="datetime or seconds"):
         Order("1", ["mug"], at)
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        (["13,mug", "13,tea"], [["mug", "tea"]]),
+        (["13,tea"], [["mug", "pot", "tea"]]),
+        (["13,pot"], [["mug", "pot"]]),
+        (["14,tea"], [["mug", "pot"], ["tea"]]),
+    ],
+    ids=["edited", "the rest", "a part again", "the next day's first receipt"],
+)
+def test_a_second_file_with_the_same_number(kitchen, tmp_path, second, expected):
+    for name, rows in [("a", ["13,mug", "13,pot"]), ("b", second), ("b", second)]:
+        lines = ["order_id,date,sku", *(f"1,2024-01-{row}" for row in rows)]
+        (file := tmp_path / f"{name}.csv").write_text("\n".join(lines))
+        kitchen.import_events(file)
+    found = [order.lines for order in kitchen.orders() if order.id == "1"]
+    assert [[line.product_id for line in lines] for lines in found] == expected

@@ -29,6 +29,8 @@ EXAMPLES = [
     records.Reminded(at=1, basket=1, step=1, state="sent"),
     records.Restored(at=1, basket=1),
     records.Noted(at=1, name="a", value={"b": [1]}),
+    records.ConsentOnFile(at=1, email="ann@example.com", given=False),
+    records.Counted(at=1, since=0, until=1, figures={"a": {"b": 1}}),
     records.Failed(at=1, kind="a", message="b"),
 ]
 

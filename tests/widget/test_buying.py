@@ -150,3 +150,28 @@ def test_on_woocommerce_adding_goes_through_the_store_api(site, page, kitchen):
         "quantity": 1,
         "_shopplug": "product",
     }
+
+
+def test_a_bundle_sells_the_pages_variant_and_adds_nothing_twice(site, page, kitchen):
+    kitchen.configure(add_stays=True)
+    kitchen.add_rule(Rule("pin", "tea", on_product="apron"))
+    statuses = iter([200, 422, 200])
+    asked = []
+
+    def answer(route):
+        asked.append(route.request.url.rpartition("/")[2])
+        route.fulfill(status=next(statuses), body="{}")
+
+    page.route("**/add/*", answer)
+    site.open('<shopplug-panel product="apron-l" layout="bundle" count="1">')
+    expect(page.locator("output")).to_have_text("€30.00")
+    for said in ("could not be added", "Added"):
+        page.get_by_text("Add selected").press("Enter")
+        expect(page.locator(".shopplug-status")).to_contain_text(said)
+    assert asked == ["apron-l", "tea", "tea"]
+
+
+@pytest.mark.parametrize("total", ["1,042.50", "1.042,50", "€42.50"])
+def test_a_total_may_be_written_as_the_page_shows_it(site, page, total):
+    site.open(f'<shopplug-panel basket="mug" total="{total}"></shopplug-panel>')
+    assert "tea" in shown_in(page)

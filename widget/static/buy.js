@@ -28,11 +28,13 @@ export function equip(panel, move) {
     busy = true;
     const words = forms[0].closest("[data-placement]").dataset;
     let outcome = {}, item;
+    const done = [];
     try {
       for (const form of forms) {
         item = form.closest("[data-product]");
         if (item.dataset.source) panel.clicked(item);
         outcome = await addOne(panel, form, item, form == forms.at(-1));
+        done.push(item);
         if (!outcome.added) continue;
         if (outcome.moves) move({ product: outcome.added.product, variant: outcome.added.variant, quantity: 1 });
         panel.dispatchEvent(new CustomEvent("shopplug:added", { detail: outcome.added, bubbles: true, composed: true }));
@@ -42,6 +44,8 @@ export function equip(panel, move) {
       if (outcome.added && outcome.basketUrl == location.href) location.reload();
     } catch (error) {
       console.warn("shopplug:", error);
+      // Trying a bundle again must not add these twice.
+      for (const box of done.flatMap((one) => all(one, "input:checked"))) box.click();
       const link = item.querySelector("a[href]");
       say(words.notAdded || "✗", link?.textContent, link?.href);
     }

@@ -25,7 +25,7 @@
   const line = (one) => ({
     product: String(one.product ?? one),
     variant: one.variant ? String(one.variant) : undefined,
-    quantity: Math.ceil(one.quantity) || 1,
+    quantity: Math.ceil(one.quantity) || +(one.quantity !== 0),
   });
   // Without an anchor, but with a route such as #/mugs.
   const address = () => location.href.replace(/#(?![/!]).*/, "");

@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from shopplug.history import MAX_QUANTITY, Line
 from shopplug.records import Added, BasketChanged, Removed, Step
-from shopplug.store import baskets, catalogue, orders
+from shopplug.store import baskets, catalogue, ledger, orders
 from shopplug.store.addresses import key_of
 from shopplug.store.baskets import LAPSE, Basket
 from shopplug.store.sql import dumps, plain
@@ -194,7 +194,11 @@ def _is_another(old: Basket, at: float, lines: list[Line]) -> bool:
         return True
     if old.reminded_at is None or not lines:
         return False
-    return {one.product_id for one in lines}.isdisjoint(x.product_id for x in old.lines)
+    return _ids(lines).isdisjoint(_ids(old.lines))
+
+
+def _ids(lines: list[Line]) -> set[str]:
+    return {line.product_id for line in lines}
 
 
 def _update(db: Database, basket: Basket, changes: dict[str, Any]) -> None:
@@ -210,6 +214,15 @@ def _update(db: Database, basket: Basket, changes: dict[str, Any]) -> None:
             columns = ", ".join(f"{name} = ?" for name in values)
             sql = f"update baskets set {columns} where id = ?"
             db.conn.execute(sql, (*values.values(), number))
+    lost = basket.address_key != changes.get("address_key", basket.address_key) or (
+        "lines" in changes
+        and not _ids(basket.lines) <= _ids(baskets.unpacked(changes["lines"]))
+    )
+    if basket.address_key and lost:
+        # A backup from before would write to that address of those products.
+        ledger.append(
+            db, changes.get("updated_at", basket.updated_at), "closed", basket.id
+        )
     if "address_key" in changes:
         sql = "update baskets set address_key = ? where same_as = ?"
         db.conn.execute(sql, (changes["address_key"], basket.id))

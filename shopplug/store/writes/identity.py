@@ -2,6 +2,9 @@
 
 It keeps its first row, with its address and its reminders. Each further holder has
 a closed row that points to it.
+
+A basket that only resembles a restored one may be a stranger's, so it learns nothing
+of it. It can only take products out of that one's reminders, or end them.
 """
 
 import orjson
@@ -61,21 +64,32 @@ def recognise(db: Database, number: int, before: list[Line], at: float) -> None:
     run(
         "update baskets set awaited = null where id = ? and awaited not null", (number,)
     )
-    sql = """select id from baskets where +closed_at is null and id < ?1
+    for restored, wanted in awaited(db, at, BASKET_WAIT):
+        new = baskets.get(db, number)
+        if (
+            new
+            and not wanted <= products_of(db, before)
+            and _could_be(db, new, restored, wanted)
+        ):
+            run("update baskets set resembles = ? where id = ?", (restored.id, number))
+            run("update baskets set awaited = null where id = ?", (restored.id,))
+            break
+    sql = """select resembles, 1 from baskets where id = ?1 and resembles not null
+        union all select id, 0 from baskets where +closed_at is null and id < ?1
         and address_key = (select address_key from baskets where id = ?1)
         and +updated_at > ?2 and lines != '[]'"""
-    siblings = run(sql, (number, at - LAPSE)).fetchall()
-    restored = awaited(db, at, BASKET_WAIT)
-    if not (siblings or restored) or not (basket := baskets.get(db, number)):
-        return
-    had = products_of(db, before)
-    candidates = [(one, wanted) for one, wanted in restored if not wanted <= had]
-    for (other,) in siblings if basket.reminded_at is None else ():
-        if one := baskets.get(db, other):
-            candidates.append((one, products_of(db, one.lines)))
-    for one, wanted in candidates:
-        if _could_be(db, basket, one, wanted):
-            join(db, one, basket, at)
+    for other, is_guess in run(sql, (number, at - LAPSE)).fetchall():
+        old, new = baskets.get(db, other), baskets.get(db, number)
+        if not (old and new and old.closed_at is None and old.id != new.id):
+            continue
+        held = products_of(db, new.lines)
+        if is_guess:
+            left = [x.packed() for x in old.lines if products_of(db, [x]) <= held]
+            sql = """update baskets set lines = ?, updated_at = max(updated_at, ?)
+                where id = ?"""
+            run(sql, (dumps(left), new.updated_at, old.id))
+        elif new.reminded_at is None and products_of(db, old.lines) <= held:
+            join(db, old, new, at)
             break
 
 
@@ -112,6 +126,7 @@ def join(db: Database, kept: Basket, newer: Basket, at: float) -> None:
     )
     run(
         """update baskets set same_as = ?1, closed_at = ?3, address_key = ?4,
-        lines = '[]', awaited = null where id = ?2 or same_as = ?2""",
+        lines = '[]', awaited = null, resembles = null
+        where id = ?2 or same_as = ?2""",
         (kept.id, newer.id, at, kept.address_key),
     )

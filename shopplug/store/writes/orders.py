@@ -134,7 +134,9 @@ def _is_another(db: Database, old: _Row, new: _Row, order: Order, now: float) ->
         return apart > (HOUR if known else 60)
     # A hook dates even a cancellation now, and a program may correct its own list.
     undated = new.file is None and (old.file is None or new.cancelled)
-    if apart < SAME_DAY or undated or old.file == new.file == "" or not order.lines:
+    # Files are dated alike, and a till may count from 1 each day.
+    near = SAME_DAY if None in (old.file, new.file) else DAY / 2
+    if apart < near or undated or old.file == new.file == "" or not order.lines:
         return False
     if products_of(db, unpacked(old.lines)) != products_of(db, order.lines):
         return True
@@ -152,17 +154,20 @@ def _merged(old: _Row, new: _Row, order: Order, now: float) -> _Row:
         # Platforms count in seconds, so a cancellation may tie with what it follows.
         tie = told == heard and order.updated_at and old.cancelled
         is_better = new.file is None and told >= heard and not tie
-    elif new.file not in (None, old.file):
-        # Two files may each hold a part of one order.
-        given = {line.product_id: line for line in order.lines}
-        had = unpacked(old.lines)
-        if not given.keys() >= (known := {line.product_id for line in had}):
-            lines = [given.get(line.product_id, line) for line in had]
-            lines += [line for line in order.lines if line.product_id not in known]
-            new = new._replace(lines=dumps([line.packed() for line in lines]))
-        new = new._replace(
-            at=min(old.at, new.at), cancelled=old.cancelled or new.cancelled
-        )
+    elif new.file is not None and (new.file or old.file):
+        # Two files may each hold a part of one order. An edit shows in a mix of old
+        # and new products, or in the total.
+        had, given = unpacked(old.lines), {x.product_id: x for x in order.lines}
+        known = {line.product_id for line in had}
+        if known.isdisjoint(given):
+            new = new._replace(lines=dumps([x.packed() for x in had + order.lines]))
+        elif known > given.keys() and new.total in (None, old.total):
+            lines = [given.get(x.product_id, x).packed() for x in had]
+            new = new._replace(lines=dumps(lines))
+        if new.file != old.file:
+            # An older export may be imported later, and must not revive it.
+            undone = old.cancelled or new.cancelled
+            new = new._replace(at=min(old.at, new.at), cancelled=undone)
     if new.file is None and (old.file is None or new.cancelled) and old.at <= now:
         new = new._replace(at=old.at)
     if order.cancelled is None:
@@ -207,7 +212,9 @@ def _with_customer(row: _Row) -> _Row:
 def _close_baskets(db: Database, order: _Row, now: float) -> None:
     """An order closes every basket with the same visitor, basket id or address."""
     run, same = db.conn.execute, "(visitor = ? or basket_id = ? or address_key {})"
-    sql = f"select distinct address_key from baskets where {same.format('= ?')}"
+    sql = f"""select coalesce(restored.address_key, own.address_key), own.address_key
+        from (select * from baskets where {same.format("= ?")}) as own
+        left join baskets as restored on restored.id = own.resembles"""
     keys = run(sql, (order.visitor, order.basket_id, order.address_key)).fetchall()
     if not keys and order.live:
         # The shop may report nothing of a restored basket until it is ordered.
@@ -220,7 +227,10 @@ def _close_baskets(db: Database, order: _Row, now: float) -> None:
         return
     # A shopper may pay under another address than the one they gave at checkout.
     theirs = same.format(f"in {JSON_LIST}")
-    at, who = order.at, (order.visitor, order.basket_id, dumps([k for (k,) in keys]))
+    at, who = (
+        order.at,
+        (order.visitor, order.basket_id, dumps([key for row in keys for key in row])),
+    )
     for number, key in run(
         f"""select id, address_key from baskets where +closed_at is null and {theirs}
         and (started_at <= ? or started_at > ?

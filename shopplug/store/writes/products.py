@@ -11,6 +11,7 @@ from sqlite_utils import Database
 
 from shopplug.product import Fields, Product, merged
 from shopplug.records import ProductsMatched, ProductsSaved, ProductsWithdrawn
+from shopplug.store import catalogue
 from shopplug.store.catalogue import ALIAS, MATCHED
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.store.writes.controls import bump
@@ -55,6 +56,7 @@ class _Saving:
 
     def product(self, product: Product) -> int:
         db, numbered = self.db, self.said.numbered
+        product = self.by_its_own_id(product)
         number = product.aliases[0] if numbered and product.aliases else product.id
         stored, own = _entry(db, product.id), _entry_id(db, number, numbered)
         heard = [stored.updated_at if stored else _deleted_at(db, number)]
@@ -76,6 +78,15 @@ class _Saving:
                 and coalesce(json_extract(fields, '$.language'), '') = '' """
             changed += self.withdraw(unlisted, product.id, kept)
         return changed
+
+    def by_its_own_id(self, product: Product) -> Product:
+        """An update may name its product by SKU. With another name it is another."""
+        whole = product.parent or product.variants or product.aliases or self.guessed
+        own = None if whole else catalogue.owner(self.db, product.id)
+        stored = _entry(self.db, own) if own and own != product.id else None
+        if stored and product.name in ("", stored.fields.get("name")):
+            return product.revised(id=own)
+        return product
 
     def is_older(self, product: Product, *heard: float | None) -> bool:
         """A platform's listing mends what a lost or late webhook did."""
