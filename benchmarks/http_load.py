@@ -56,7 +56,7 @@ def rows(sample) -> Iterator[Row]:
         def rate(distinct: int, request: str) -> float:
             script = sample.scratch / "load.lua"
             script.write_text(_SCRIPT % (ids, distinct, request))
-            command = ["wrk", "-t1", "-c4", "-d3s", "-s", script, url]
+            command = ["wrk", "-t1", "-c8", "-d3s", "-s", script, url]
             said = subprocess.check_output(command, text=True)
             if "Non-2xx" in said:
                 raise SystemExit(f"Some requests were refused:\n{said}")
@@ -64,7 +64,7 @@ def rows(sample) -> Iterator[Row]:
 
         # One worker, so that on two cores wrk does not compete with the server.
         command = [
-            *(sys.executable, "-m", "gunicorn", "--log-level=warning"),
+            *(sys.executable, "-m", "gunicorn", "--log-level=warning", "--threads=2"),
             f"--bind=fd://{listener.fileno()}",
             f"benchmarks.http_load:application({str(sample.db)!r})",
         ]

@@ -7,7 +7,13 @@ from typing import Any
 
 import click
 
-from shopplug.cli.common import db_option, open_shop, printable, progress
+from shopplug.cli.common import (
+    db_option,
+    open_shop,
+    printable,
+    progress,
+    warn_of_dead_links,
+)
 
 _LARGE = 2_000_000
 
@@ -117,5 +123,6 @@ def command(
     reports = importers.save(shop.store, readings, progress)
     for report in sorted(reports, key=lambda one: one.id):
         click.echo("\n".join(map(printable, str(report).split("\n"))))
+    warn_of_dead_links(shop)
     if not shop.model_path.exists():
         progress("Next, run `shopplug train`.")

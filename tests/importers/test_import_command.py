@@ -67,3 +67,9 @@ def test_undo_takes_back_all_the_files_of_the_last_import(run, write, tmp_path):
         [("mug", 9)],
         [],
     )
+
+
+def test_it_says_when_cards_will_link_nowhere(tmp_path):
+    (file := tmp_path / "products.csv").write_text("id,name,price\nmug,Blue mug,9\n")
+    words = ["import", str(file), "--db", str(tmp_path / "shop.db")]
+    assert "their cards link nowhere" in CliRunner().invoke(main, words).output

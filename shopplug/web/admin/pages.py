@@ -36,6 +36,15 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def _without_flags(text: str) -> str:
+    """The importer's advice, for a page that has fields in place of flags."""
+    return re.sub(
+        r"(pass )?--(encoding|sheet|column)\b",
+        lambda flag: f"{'set ' if flag[1] else ''}“{flag[2].capitalize()}” below",
+        text,
+    )
+
+
 #: Apart from the host application's, whose filters and templates are its own.
 jinja = Environment(
     loader=PackageLoader(__package__),
@@ -45,7 +54,9 @@ jinja = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-jinja.filters.update(number="{:,.0f}".format, prose=_prose, day=day)
+jinja.filters.update(
+    number="{:,.0f}".format, prose=_prose, day=day, without_flags=_without_flags
+)
 jinja.globals.update(tables=tables, url_for=url_for)
 
 
