@@ -28,7 +28,10 @@ def _paper(vectors: sparse.Matrix) -> None:
 def rows(sample: Sample) -> Iterator[Row]:
     shop = Shop(sample.db)
     products, _ = data.load(shop.store.db, shop.clock())
-    words, place = text.vectorise(products, shop.settings), facts.labels(products).place
+    words, place = (
+        text.vectorise(products, shop.settings),
+        facts.columns(products).place,
+    )
     # The paper has no pairs of words, so its search is spared them.
     single = words.vectors[:, [" " not in t or ":" in t for t in words.terms]]
     ours, theirs = in_turns(

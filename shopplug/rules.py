@@ -8,7 +8,17 @@ from shopplug.errors import InputError
 from shopplug.recommendation import check_placement
 from shopplug.values import as_amount, as_optional_id
 
-ACTIONS = ("pin", "exclude", "boost", "bury", "never_pair", "price_limit", "brand_cap")
+ACTIONS = (
+    "pin",
+    "exclude",
+    "boost",
+    "bury",
+    "never_pair",
+    "price_limit",
+    "brand_cap",
+    "offer",
+    "match",
+)
 STRENGTH = 10
 _TARGET = ("product", "brand", "category", "keyword", "min_price", "max_price")
 _PAGE = ("on_product", "on_brand", "on_category")
@@ -34,7 +44,7 @@ class Rule:
     on_category: str | None = None
     placement: str | None = None
     #: boost and bury: how many times higher or lower it ranks (default STRENGTH).
-    #: brand_cap: the most cards of one brand.
+    #: brand_cap: the most cards of one brand. offer: how many cards (default 2).
     amount: float | None = None
     #: price_limit: bounds as multiples of the price of the page's product.
     min_ratio: float | None = None
@@ -43,12 +53,23 @@ class Rule:
     #: A date in `ends` includes that day.
     starts: Any = None
     ends: Any = None
+    #: match: what must be as on the page. One of `Product.attributes`, or the brand,
+    #: category or subcategory.
+    attribute: str | None = None
     id: int | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         put = object.__setattr__
         put(self, "action", self.action.replace("-", "_"))
-        for name in ("product", "brand", "category", "keyword", *_PAGE, "placement"):
+        for name in (
+            "product",
+            "brand",
+            "category",
+            "keyword",
+            *_PAGE,
+            "placement",
+            "attribute",
+        ):
             put(self, name, as_optional_id(getattr(self, name), f"A rule's {name}"))
         for name in ("min_price", "max_price", "amount", "min_ratio", "max_ratio"):
             number = as_amount(getattr(self, name), f"A rule's {name}")
@@ -78,6 +99,14 @@ class Rule:
             return "A pin needs the product to show."
         if action == "never_pair" and not (self.has_target and self.has_page):
             return "never_pair needs two sides, such as product and on_product."
+        if action == "offer" and not (self.has_target and self.has_page):
+            return "offer needs two sides, such as category and on_category."
+        if action == "offer" and self.amount is not None and self.amount < 1:
+            return "The amount to offer is a number of cards, from 1."
+        if (action == "match") != bool(self.attribute):
+            return (
+                "match needs an attribute, such as size, and no other rule takes one."
+            )
         if action == "price_limit" and not (self.min_ratio or self.max_ratio):
             return "price_limit needs min_ratio or max_ratio, such as 0.5 or 2."
         if action == "brand_cap" and (self.amount or 0) < 1:
@@ -114,9 +143,13 @@ class Rule:
             "never_pair": f"Never pair {target}",
             "price_limit": f"Keep {target or 'prices'} {ratios} times the page's price",
             "brand_cap": f"Show at most {times} of {target or 'one brand'}",
+            "offer": f"Offer {target}",
+            "match": f"Match {target or 'cards'} to the page's {self.attribute}",
         }[self.action]
         if page:
-            said += f" {'with' if self.action == 'never_pair' else 'on'} {page}"
+            said += (
+                f" {'with' if self.action in ('never_pair', 'offer') else 'on'} {page}"
+            )
         if self.placement:
             said += f" in {self.placement} panels"
         for word, at in (("from", self.starts), ("until", self.ends)):

@@ -306,6 +306,7 @@ class Shop:
         for some_id in (rule.product, rule.on_product):
             if some_id and self.product(some_id) is None:
                 raise InputError(f"There is no product {some_id!r}. Import it first.")
+        self.ranker.check(rule)
         with self.store.write() as db:
             return replace(rule, id=controls.add_rule(db, rule))
 
@@ -313,6 +314,10 @@ class Shop:
         with self.store.write() as db:
             if not controls.remove_rule(db, rule_id):
                 raise InputError(f"There is no rule {rule_id}. See `shopplug rules`.")
+
+    def kept_out(self) -> list[tuple[Product, str]]:
+        """What is on sale but is not merchandise, each with what it is instead."""
+        return self.ranker.kept_out()
 
     def rules(self) -> list[Rule]:
         return list(self.ranker.controls().rules)

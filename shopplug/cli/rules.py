@@ -10,7 +10,9 @@ _ACTIONS = [action.replace("_", "-") for action in ACTIONS]
 
 
 @click.command("rules")
-@click.argument("action", required=False, type=click.Choice([*_ACTIONS, "remove"]))
+@click.argument(
+    "action", required=False, type=click.Choice([*_ACTIONS, "remove", "kept-out"])
+)
 @click.argument("product", required=False, metavar="[PRODUCT | RULE]")
 @db_option
 @click.option("--brand", help="Act on this brand.")
@@ -24,8 +26,9 @@ _ACTIONS = [action.replace("_", "-") for action in ACTIONS]
 @click.option("--placement", help="Only in these panels, such as checkout.")
 @click.option(
     "--amount",
-    help=f"Times higher or lower to rank (default {STRENGTH}); or cards of one brand.",
+    help=f"Times higher or lower to rank (default {STRENGTH}); or a number of cards.",
 )
+@click.option("--attribute", help="match: what must be as on the page, such as size.")
 @click.option("--min-ratio", help="price-limit: least multiple of the page's price.")
 @click.option("--max-ratio", help="price-limit: greatest multiple of the page's price.")
 @click.option("--starts", help="First day, such as 2030-12-01 (UTC).")
@@ -36,7 +39,10 @@ def command(action: str | None, product: str | None, db: Path, **fields: Any) ->
     \b
     shopplug rules pin tea --on-product mug
     shopplug rules boost --brand Clay --ends 2030-12-24
+    shopplug rules offer --category Tea --on-category Mugs
+    shopplug rules match --attribute size
     shopplug rules remove 2
+    shopplug rules kept-out
     """
     shop = open_shop(db)
     if action == "remove":
@@ -44,6 +50,12 @@ def command(action: str | None, product: str | None, db: Path, **fields: Any) ->
             raise click.UsageError("Give the number of the rule to remove.")
         shop.remove_rule(int(product or 0))
         click.echo(f"Removed rule {product}.")
+    elif action == "kept-out":
+        if found := shop.kept_out():
+            rows = [(product.id, product.name, cause) for product, cause in found]
+            echo_table(["Id", "Kept out unless pinned", "It is"], rows)
+        else:
+            click.echo("Everything on sale counts as merchandise.")
     elif action:
         rule = shop.add_rule(Rule(action, product, **fields))
         click.echo(f"Rule {rule.id}: {printable(rule)}.")

@@ -5,6 +5,7 @@ Products are known by their `number` in the shop's file.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
@@ -12,15 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 #: A model of another format is ignored until `train` replaces it.
-FORMAT = 2
+FORMAT = 3
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 # A product's neighbours are a float32 matrix with a row for each. After these
-# columns comes one for each table that the shop has data for, starting with text.
-NUMBER, AFFINITY, BOUGHT, VIEWED, TEXT = range(5)
+# columns comes one for each table that the shop has data for, starting with the two
+# that the catalogue gives.
+NUMBER, AFFINITY, BOUGHT, VIEWED, TEXT, ADD_ON = range(6)
 
 #: The most products of a basket or a session that steer the blend: the latest.
 MAX_SEEDS = 30
@@ -31,24 +33,68 @@ TASKS = ("product", "session", "basket")
 TAGS = ("brand", "category", "subcategory")
 
 
+#: An add-on may cost twice the basket's dearest product, or, while it is among the
+#: shop's cheaper half, five times.
+_ADD_ON_TIMES, _CHEAP_ADD_ON_TIMES = np.log([2, 5], dtype=np.float32)
+
+
 @dataclass
-class Facts:
-    """What the model knows of each product by itself, as arrays by number."""
+class Labels:
+    """What the catalogue says of each product, as arrays by number."""
+
+    #: Codes for TAGS, a row for each. A blank has a code of its own.
+    tags: Ints
+    #: A row of codes for the finest category and one for the brand. 0 is a blank.
+    ranges: Ints
+    #: The log of the price, or the shop's median where there is none.
+    log_price: Floats
+    #: The place of the id in natural order. Products made together sit together.
+    serial: Floats
+    #: The type of thing that it is, 0 if unknown; and whether that is a main purchase,
+    #: such as a sofa or a phone.
+    types: Ints
+    are_main: Mask
+    #: Whom or what it is made for; and by two codes, how the second suits the first.
+    fits: Ints
+    fit_between: NDArray[np.int8]
+    #: Codes shared by near-copies in text, by colours and pack sizes of one product,
+    #: and by products of the very same brand and name.
+    copies: Ints
+    families: Ints
+    twins: Ints
+
+    @property
+    def size(self) -> int:
+        return len(self.log_price)
+
+    @cached_property
+    def _middle_price(self) -> Any:
+        return np.median(self.log_price)
+
+    def dearest_add_on(self, log_price: Any) -> Any:
+        cheap = np.minimum(log_price + _CHEAP_ADD_ON_TIMES, self._middle_price)
+        return np.maximum(log_price + _ADD_ON_TIMES, cheap)
+
+
+@dataclass
+class Facts(Labels):
+    """Those labels, and what the history adds."""
 
     tables: Sequence[str]
     trait_names: Sequence[str]
     #: Features of a candidate that hold whatever the seeds are, such as popularity.
     traits: Floats
-    #: Codes for TAGS, a row for each. A blank has a code of its own.
-    tags: Ints
-    #: The log of the price, or the shop's median where there is none.
-    log_price: Floats
-    #: The place of the id in natural order. Products made together sit together.
-    serial: Floats
-    #: A row of codes for the finest category and one for the brand; and for each
-    #: row, how much each code leads on to each other.
-    ranges: Ints
+    #: For each row of `ranges`, and for types, how much each code leads to each other.
     range_lift: Floats
+    type_lift: Floats
+    #: By two types, how well the second does as an add-on to the first; 0 if not.
+    goes_with: Floats
+    #: In a shop with a short menu, its latest orders: a row for each product, with a
+    #: 1 in each order's column. Else empty. And what each order counts for.
+    past_baskets: NDArray[np.uint8]
+    basket_worth: Floats
+    #: How little the history says of the product: 1 for nothing, towards 0 for much.
+    obscurity: Floats
     #: How many orders and sessions have the product.
     orders: Floats
     sessions: Floats
@@ -56,12 +102,26 @@ class Facts:
     sales: Floats
     interest: Floats
     rise: Floats
-    #: Near-copies share a code.
-    copies: Ints
 
-    @property
-    def size(self) -> int:
-        return len(self.log_price)
+    # A request takes longer to call numpy than numpy takes, so what is read together
+    # is stacked.
+
+    @cached_property
+    def codes(self) -> Ints:
+        return np.vstack([self.tags, self.ranges, self.types, self.fits], dtype=np.intp)
+
+    @cached_property
+    def measures(self) -> Floats:
+        return np.vstack([self.log_price, self.serial, self.traits])
+
+    @cached_property
+    def type_relations(self) -> Floats:
+        same = np.diag(np.arange(len(self.goes_with)) > 0)
+        return np.stack([same, self.type_lift, self.goes_with], 1, dtype=np.float32)
+
+    @cached_property
+    def past_contents(self) -> NDArray[np.uint8]:
+        return np.ascontiguousarray(self.past_baskets.T)
 
     @property
     def width(self) -> int:

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from shopplug.model import Ints
 
 T = TypeVar("T")
+
+#: What an add-on loses for a better one of its type, until orders say otherwise.
+TYPE_COST = 0.55
+
+
+def repeats(before: Any) -> Any:
+    """How many times a cost is paid. A second is often welcome, and a third seldom."""
+    return before * (before + 1) / 2
 
 
 def spread(
@@ -24,7 +32,8 @@ def spread(
             code = code_of(number)
             before = seen.get(code, 0)
             seen[code] = before + 1
-            penalty += cost * before
+            if before:
+                penalty += cost * repeats(before)
         if penalty:
             heappush(held, (penalty - score, number, rest))
         else:

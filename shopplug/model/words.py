@@ -38,6 +38,10 @@ def weight(term: str, tag_weights: Mapping[str, float]) -> float:
     return (0.7 if " " in term else 1) * (0.6 if _DIGIT.search(term) else 1)
 
 
+def without_markup(text: str) -> str:
+    return html.unescape(_MARKUP.sub(" ", text)) if "<" in text or "&" in text else text
+
+
 def _letter_pairs(run: re.Match[str]) -> str:
     letters = run[0].replace("\u30fb", "")
     return f" {' '.join(map(''.join, pairwise(letters))) or letters} "
@@ -59,8 +63,7 @@ class Analyser(dict[str, str]):
         return stem
 
     def stems(self, text: str) -> list[str]:
-        if "<" in text or "&" in text:
-            text = html.unescape(_MARKUP.sub(" ", text))
+        text = without_markup(text)
         if text.isascii():
             words = _WORD.findall(text.lower())
         else:

@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from itertools import repeat
 
-import numpy as np
-
-from shopplug.model import AFFINITY, BOUGHT, MAX_SEEDS, NUMBER, TEXT, Floats
-from shopplug.model.diversity import spread
+from shopplug.model import BOUGHT, MAX_SEEDS, TEXT
+from shopplug.model.diversity import TYPE_COST, spread
 from shopplug.model.features import CANDIDATES, candidates, features
 from shopplug.ranking import reasons, search
 from shopplug.ranking.context import Candidate, Context, because
-from shopplug.ranking.snapshot import Snapshot
+from shopplug.ranking.stand_ins import neighbours
+from shopplug.ranking.suitability import suitable, vouch
 from shopplug.store.model_file import ModelFile
 
-#: The most untrained products of one basket whose text is looked up.
-_MAX_SEARCHES = 3
 #: Names this alike put a new product ahead of the trained ones.
 _SISTER = 0.5
 
@@ -28,11 +25,9 @@ def blend(context: Context) -> Iterator[Candidate]:
     )[-MAX_SEEDS:]
     if not seeds:
         return
-    untrained = (
-        []
-        if snapshot.knows(seeds[-1])
-        else search.untrained_matches(snapshot, seeds[-1])
-    )
+    untrained = []
+    if not (snapshot.knows(seeds[-1]) or context.wants_add_ons):
+        untrained = search.untrained_matches(snapshot, seeds[-1])
     why = because("similar", seeds[-1])
     yield from ((n, 100 * alike, why) for n, alike in untrained if alike >= _SISTER)
     if snapshot.model:
@@ -40,67 +35,53 @@ def blend(context: Context) -> Iterator[Candidate]:
     yield from ((n, alike, why) for n, alike in untrained if alike >= _SISTER / 2)
 
 
-def neighbours(
-    snapshot: Snapshot, model: ModelFile, seeds: list[int]
-) -> tuple[list[int], list[int], list[Floats]]:
-    """The seeds that the model can speak for, their stand-ins, and their rows.
-
-    A product added since the training is stood in for by the one most like it.
-    """
-    if max(seeds) < model.facts.size:
-        return seeds, seeds, model.neighbours(seeds)
-    searched = [seed for seed in seeds if not snapshot.knows(seed)][-_MAX_SEARCHES:]
-    kept, stand_ins, rows = [], [], []
-    for seed in seeds:
-        if snapshot.knows(seed):
-            stand_in, (row,) = seed, model.neighbours([seed])
-        elif seed in searched:
-            numbers, cosines = search.cosines(snapshot, seed, tagged=True, most=40)
-            if not len(numbers):
-                continue
-            stand_in, row = (
-                int(numbers[0]),
-                np.zeros((len(numbers), model.facts.width), "f"),
-            )
-            row[:, NUMBER], row[:, AFFINITY], row[:, TEXT] = numbers, cosines, cosines
-        else:
-            continue
-        kept.append(seed)
-        stand_ins.append(stand_in)
-        rows.append(row)
-    return kept, stand_ins, rows
-
-
 def _scored(
     context: Context, model: ModelFile, seeds: list[int]
 ) -> Iterator[Candidate]:
+    query, facts = context.query, model.facts
     seeds, stand_ins, rows = neighbours(context.snapshot, model, seeds)
     if not seeds:
         return iter(())
-    if context.query.kind != "auto":
-        task, purpose = "basket", context.query.kind
-    elif context.query.basket:
+    if query.kind != "auto":
+        task, purpose = "basket", query.kind
+    elif query.basket:
         task = purpose = "basket"
     else:
         task = purpose = "session" if len(seeds) > 1 else "product"
-    most = max(CANDIDATES, context.query.n + len(context.left_out))
-    found = candidates(model.facts, task, seeds, rows, context.rules.allowed, most)
-    scores = model.arrays[purpose].dot(features(model.facts, task, stand_ins, found))
-    order = (-scores).argsort(kind="stable")
+    most = max(CANDIDATES, query.n + len(context.left_out))
+    found = candidates(facts, task, seeds, rows, context.rules.allowed, most)
+    values = features(facts, task, stand_ins, found)
+    subjects = seeds if task == "basket" else seeds[-1:]
+    obscurity = min(
+        [facts.obscurity.item(s) if s < facts.size else 1 for s in subjects]
+    )
+    usual, when_obscure = model.arrays[purpose]
+    scores = (usual + obscurity * when_obscure).dot(values)
+    kept = suitable(
+        context, facts, stand_ins[-len(subjects) :], found.numbers, values, found.peaks
+    )
+    scores = scores.take(kept)
+    best_first = (-scores).argsort(kind="stable")
+    order = kept.take(best_first)
     numbers = found.numbers.take(order).tolist()
-    evidence = found.pairs[:, :, BOUGHT : TEXT + 1].T
+    evidence = found.pairs[:, :, BOUGHT : TEXT + 1].transpose(1, 2, 0)
+    strongest = reasons.chooser(context, facts, seeds, stand_ins)
 
     def why(number: int) -> tuple[str, int | None]:
-        at = order[numbers.index(number)]
-        return reasons.strongest(context, number, seeds, evidence[:, at].tolist())
+        return strongest(number, *evidence[order.item(numbers.index(number))].tolist())
 
-    ranked = zip(numbers, scores.take(order).tolist(), repeat(why))
-    diversity = context.snapshot.settings.diversity
-    if diversity is None:
-        if learnt := model.about["copy_penalty"].get(purpose):
-            return spread(ranked, [(model.facts.copies, learnt)])
-    elif diversity:
-        brands, aisles = model.facts.tags[0], model.facts.ranges[0]
-        alike = [(model.facts.copies, 4.0), (brands, 1.0), (aisles, 0.5)]
-        return spread(ranked, [(codes, cost * diversity) for codes, cost in alike])
-    return ranked
+    def vouched_for(number: int) -> bool:
+        return number in numbers and vouch(
+            *found.peaks[order[numbers.index(number)], BOUGHT:TEXT].tolist()
+        )
+
+    context.vouched_for = vouched_for
+    ranked = zip(numbers, scores.take(best_first).tolist(), repeat(why))
+    copy_cost, type_cost = model.about["repeat_costs"][purpose]
+    if context.wants_add_ons:
+        type_cost = max(type_cost, obscurity * TYPE_COST)
+    alike = [(facts.copies, copy_cost), (facts.types, type_cost)]
+    if (diversity := context.snapshot.settings.diversity) is not None:
+        costs = [(facts.copies, 4.0), (facts.tags[0], 1.0), (facts.ranges[0], 0.5)]
+        alike = [(codes, cost * diversity) for codes, cost in costs] + alike[1:]
+    return spread(ranked, [one for one in alike if one[1]])

@@ -7,18 +7,18 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from shopplug.history import Line
 from shopplug.phrases import reason
 from shopplug.product import Product
 from shopplug.ranking import lists, text_and_associations
 from shopplug.ranking.blend import blend
 from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.context import Candidate, Context, Method, because, context_of
+from shopplug.ranking.filling import filling, fittest
 from shopplug.ranking.merchandising import PanelRules
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Snapshot
+from shopplug.ranking.suitability import varied
 from shopplug.recommendation import Recommendation
-from shopplug.values import as_amount
 
 _KINDS: dict[str, Method] = {
     "similar": blend,
@@ -48,14 +48,11 @@ _PINNED, _FREE_SHIPPING = because("pinned"), because("free_shipping")
 def cards(snapshot: Snapshot, query: Query) -> list[Recommendation]:
     context = context_of(snapshot, query)
     rules = context.rules
-    found = _eligible(context, _candidates(context))
-    gap = (
-        _shipping_gap(context, query)
-        if query.basket and snapshot.settings.free_shipping
-        else 0
-    )
-    if rules.boosts or gap > 0:
-        found = _boosted(context, found, rules, gap)
+    found = _candidates(context)
+    if rules.boosts or context.shipping_gap:
+        found = _boosted(context, found, rules)
+    if rules.offers:
+        found = _with_offers(context, found)
     pins = _pins(context, rules) if rules.pins else {}
     if pins:
         pinned = [(number, math.inf, _PINNED) for number in pins]
@@ -87,24 +84,20 @@ def cards(snapshot: Snapshot, query: Query) -> list[Recommendation]:
     return panel
 
 
-def _candidates(context: Context) -> Iterable[Candidate]:
+def _candidates(context: Context) -> Iterator[Candidate]:
     query, settings = context.query, context.snapshot.settings
-    name = query.method or (
-        settings.basket_method if context.query.basket else settings.method
-    )
-    if context.query.kind != "auto" and name != "hand_picked":
-        method = _KINDS[context.query.kind]
-    elif context.query.basket and name in text_and_associations.FOR_PRODUCTS:
+    name = query.method or (settings.basket_method if query.basket else settings.method)
+    if query.kind != "auto" and name != "hand_picked":
+        method = _KINDS[query.kind]
+    elif query.basket and name in text_and_associations.FOR_PRODUCTS:
         method = text_and_associations.aggregated(_METHODS[name])
     else:
         method = _METHODS[name]
-    if (
-        not query.fill
-        or name == "hand_picked"
-        or context.query.kind == "recently_viewed"
-    ):
-        return method(context)
-    return chain(method(context), lists.filling(context))
+    found = method(context)
+    if query.fill and name != "hand_picked":
+        found = chain(found, filling(context))
+    eligible = _eligible(context, found)
+    return varied(context, eligible) if method is blend else eligible
 
 
 def _eligible(context: Context, found: Iterable[Candidate]) -> Iterator[Candidate]:
@@ -123,6 +116,22 @@ def _eligible(context: Context, found: Iterable[Candidate]) -> Iterator[Candidat
     yield from late
 
 
+def _with_offers(context: Context, found: Iterator[Candidate]) -> Iterator[Candidate]:
+    """Each offer's best products first: the method's choice, then those that fit."""
+    first = list(islice(found, context.query.n + _BOOST_DEPTH))
+    offered = dict[int, Candidate]()
+    for _, targets, most, seed in context.rules.offers:
+        ranked = chain(
+            (one[0] for one in first if targets[one[0]]), fittest(context, targets)
+        )
+        fresh = (n for n in ranked if n not in offered and n not in context.left_out)
+        for number in islice(fresh, most):
+            offered[number] = number, math.inf, because("goes_with", seed)
+    return chain(
+        offered.values(), (one for one in chain(first, found) if one[0] not in offered)
+    )
+
+
 def _pins(context: Context, rules: PanelRules) -> dict[int, Product]:
     """Pinned products that may be shown, each as its card should show it."""
     index, pins = context.snapshot.index, dict[int, Product]()
@@ -131,7 +140,7 @@ def _pins(context: Context, rules: PanelRules) -> dict[int, Product]:
         if (
             number is None
             or number in context.left_out
-            or not context.rules.allowed[number]
+            or not (index.eligible[number] and rules.lets_pin(number))
         ):
             continue
         (product,) = context.snapshot.products([number])
@@ -153,30 +162,8 @@ def _pins(context: Context, rules: PanelRules) -> dict[int, Product]:
     return pins
 
 
-def _shipping_gap(context: Context, query: Query) -> float:
-    total = as_amount(query.total, "A basket's total")
-    if total is None:
-        lines = [s if isinstance(s, Line) else Line(s) for s in query.seeds]
-        total = as_amount(
-            sum(_unit_price(context.snapshot.index, x) * x.quantity for x in lines)
-        )
-    return (
-        float((context.snapshot.settings.free_shipping or 0) - total) if total else 0.0
-    )
-
-
-def _unit_price(index: CatalogueIndex, line: Line) -> Any:
-    number = index.number(line.product_id)
-    if number is None and line.variant:
-        number = index.number(line.variant)
-    if line.price is not None or number is None:
-        return line.price or 0
-    (product,) = index.products([number])
-    return (product.variant(line.variant or line.product_id) or product).price or 0
-
-
 def _boosted(
-    context: Context, found: Iterator[Candidate], rules: PanelRules, gap: float
+    context: Context, found: Iterator[Candidate], rules: PanelRules
 ) -> Iterator[Candidate]:
     """A boost of 10 moves a product from place 30 to place 3, under any method."""
     depth = context.query.n + (_BOOST_DEPTH if rules.boosts else _NUDGE_DEPTH)
@@ -186,9 +173,8 @@ def _boosted(
     for targets, times in rules.boosts:
         for at in targets.take(numbers).nonzero()[0].tolist():
             places[at] /= times
-    if gap > 0:
-        # Enough to close the gap, without being a second big purchase.
-        most = 2 * gap + float(context.snapshot.settings.free_shipping or 0) / 10
+    if context.shipping_gap:
+        gap, most = context.shipping_gap
         for at, price in enumerate(
             context.snapshot.index.price[numbers[:_NUDGE_DEPTH]].tolist()
         ):

@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 
 from shopplug.model import TAGS, Ints, Mask
+from shopplug.model.not_merchandise import cause
 from shopplug.product import Product
 from shopplug.ranking.cache import SharedCache
 from shopplug.store import Store, catalogue
@@ -16,12 +17,12 @@ from shopplug.store import Store, catalogue
 #: Roughly how many bytes of whole products a worker keeps at hand.
 _BUDGET = 8_000_000
 _MAX_OTHER_IDS = 20_000
+_FEW_FREE = 0.2
 
 
 def bytes_of(product: Product) -> int:
     """Roughly the memory that a product takes."""
-    family = (product, *product.variants)
-    return sum([1_200 + len(one.description) for one in family])
+    return (1_200 + len(product.description)) * (1 + len(product.variants))
 
 
 class CatalogueIndex:
@@ -36,6 +37,8 @@ class CatalogueIndex:
         self.tags: Ints = np.zeros((len(TAGS), 0), np.int32)
         self.codes: dict[str, int] = {"": 0}
         self.related: dict[int, list[str]] = {}
+        #: What is not merchandise, with what it is instead.
+        self.charges: dict[int, str] = {}
         self._numbers: dict[str, int] = {}
         self._other_ids = SharedCache[str, int | None](_MAX_OTHER_IDS)
         # All revisions share the products at hand. One that changes gets a new key.
@@ -46,14 +49,14 @@ class CatalogueIndex:
         """A later index. Only what changed is read; this one stays as it is."""
         index = copy(self)
         index.revision, index._other_ids = revision, SharedCache(_MAX_OTHER_IDS)
-        for name in ("ids", "related", "_numbers", "_keys"):
+        for name in ("ids", "related", "charges", "_numbers", "_keys"):
             setattr(index, name, copy(getattr(self, name)))
         for changed in catalogue.listings(self.store.db, self.revision):
             index._take(changed)
         return index
 
     def _take(self, changed: list[catalogue.Listing]) -> None:
-        numbers, ids, listed, eligible, added_at, price, *tags, related = zip(
+        numbers, ids, listed, eligible, added_at, price, *tags, related, names = zip(
             *changed, strict=True
         )
         more = max(0, max(numbers) + 1 - len(self.ids))
@@ -77,17 +80,28 @@ class CatalogueIndex:
             )
             new[..., at] = values
             setattr(self, name, new)
-        for number, own_id, is_listed, links in zip(
-            numbers, ids, listed, related, strict=True
+        for number, own_id, is_listed, links, name, brand, category in zip(
+            numbers, ids, listed, related, names, *tags[:2], strict=True
         ):
             self.ids[number] = own_id
             self._keys[number] = self.revision << 32 | number
             self._numbers.pop(own_id, None)
             self.related.pop(number, None)
+            self.charges.pop(number, None)
+            if found := cause(name, brand, category):
+                self.charges[number] = found
             if is_listed:
                 self._numbers[own_id] = number
             if links:
                 self.related[number] = orjson.loads(links)
+
+    def kept_out(self) -> dict[int, str]:
+        """What panels leave out unless it is pinned, with what it is."""
+        free = (self.price == 0).nonzero()[0].tolist()
+        # Where much costs nothing, that only means that prices are not published.
+        if len(free) > _FEW_FREE * len(self.ids):
+            free = []
+        return dict.fromkeys(free, "free of charge") | self.charges
 
     def number(self, some_id: str) -> int | None:
         """The product that an id, variant id, SKU or platform id means."""

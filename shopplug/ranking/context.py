@@ -9,7 +9,7 @@ from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.merchandising import PanelRules
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Snapshot
-from shopplug.values import as_id
+from shopplug.values import as_amount, as_id
 
 
 @dataclass(slots=True)
@@ -25,6 +25,15 @@ class Context:
     earlier: list[int]
     #: The seeds, and what else this one panel must leave out.
     left_out: set[int]
+    #: The least and the most that a product may cost to be offered for free shipping.
+    shipping_gap: tuple[float, float] | None
+    #: Whether shoppers have chosen a candidate with these seeds. The blend sets it.
+    vouched_for: Callable[[int], bool] = lambda number: False
+
+    @property
+    def wants_add_ons(self) -> bool:
+        kind = self.query.kind
+        return kind == "bought_together" or (kind == "auto" and self.query.basket)
 
 
 def context_of(snapshot: Snapshot, query: Query) -> Context:
@@ -34,12 +43,45 @@ def context_of(snapshot: Snapshot, query: Query) -> Context:
     left_out = {*seeds, *_numbers_of(index, query.exclude)}
     pinnable = query.kind in ("auto", "bought_together")
     rules = snapshot.merchandising.for_panel(seeds, query.placement, pinnable)
-    if query.category:
-        among = index.tagged(str(query.category), "category", "subcategory")
-        rules.allowed = rules.allowed & among
-    if query.brand:
-        rules.allowed = rules.allowed & index.tagged(str(query.brand), "brand")
-    return Context(query, snapshot, rules, seeds, earlier, left_out)
+    for name, tags in (
+        (query.category, ("category", "subcategory")),
+        (query.brand, ("brand",)),
+    ):
+        if name:
+            among = index.tagged(str(name), *tags)
+            rules.within = among if rules.within is None else among & rules.within
+            rules.allowed = rules.allowed & among
+    if query.basket and index.charges:
+        # Nothing goes with postage.
+        seeds = [seed for seed in seeds if seed not in index.charges]
+    gap = _shipping_gap(snapshot, query) if query.basket else None
+    return Context(query, snapshot, rules, seeds, earlier, left_out, gap)
+
+
+def _shipping_gap(snapshot: Snapshot, query: Query) -> tuple[float, float] | None:
+    if not (threshold := snapshot.settings.free_shipping):
+        return None
+    total = as_amount(query.total, "A basket's total")
+    if total is None:
+        lines = [s if isinstance(s, Line) else Line(s) for s in query.seeds]
+        total = as_amount(
+            sum(_unit_price(snapshot.index, x) * x.quantity for x in lines)
+        )
+    if not total or total >= threshold:
+        return None
+    # Enough to close the gap, without being a second big purchase.
+    gap = float(threshold - total)
+    return gap, 2 * gap + float(threshold) / 10
+
+
+def _unit_price(index: CatalogueIndex, line: Line) -> Any:
+    number = index.number(line.product_id)
+    if number is None and line.variant:
+        number = index.number(line.variant)
+    if line.price is not None or number is None:
+        return line.price or 0
+    (product,) = index.products([number])
+    return (product.variant(line.variant or line.product_id) or product).price or 0
 
 
 def _numbers_of(index: CatalogueIndex, ids: Iterable[Any]) -> list[int]:

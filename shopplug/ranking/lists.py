@@ -13,27 +13,39 @@ from shopplug.settings import DAY
 
 #: "Popular" and "bestseller" are said only of this top share of the catalogue.
 _TOP_SHARE = 0.25
+#: ...and only from so many orders, or five times as many sessions.
+_POPULAR = 3
+#: One sale makes no bestseller, however few the others have.
+_SOLD = 2
 _NEW_FOR = 90 * DAY
 
 
 @once
-def _measure(snapshot: Snapshot, name: str) -> tuple[Ints, Any, float]:
-    """Products best first by a measure, its values, and the least value that is top."""
+def _measure(snapshot: Snapshot, name: str) -> tuple[Ints, Any, Mask]:
+    """Products best first by a measure, its values, and which are at its top."""
     values = np.zeros(len(snapshot.index.ids))
+    enough = np.zeros(len(values), bool)
     if name == "added_at":
-        values = snapshot.index.added_at + np.arange(len(values)) * 1e-6
+        added_at = snapshot.index.added_at
+        # What came with the first import is not new, however recent that was.
+        since = max(added_at.min(initial=np.inf) + 600, snapshot.made_at - _NEW_FOR)
+        values = (added_at + np.arange(len(values)) * 1e-6) * (added_at > since)
     elif snapshot.model:
         facts = snapshot.model.facts
         own = facts.sessions if facts.sessions.any() else facts.orders
         values[: facts.size] = own if name == "views" else getattr(facts, name)
+        enough[: facts.size] = facts.orders + facts.sessions / 5 >= _POPULAR
+        if name == "sales":
+            values[: facts.size] *= facts.orders >= _SOLD
+        elif name == "rise":
+            values *= enough
     order = np.argsort(-values, kind="stable")
     top = values[order[: max(8, int(len(order) * _TOP_SHARE))]]
-    return order, values, float(top[top > 0].min(initial=np.inf))
+    return order, values, enough & (values >= top[top > 0].min(initial=np.inf))
 
 
 def is_top(snapshot: Snapshot, number: int, measure: str = "interest") -> bool:
-    _, values, least = _measure(snapshot, measure)
-    return bool(values[number] >= least)
+    return bool(_measure(snapshot, measure)[2][number])
 
 
 def _best_first(
@@ -90,14 +102,7 @@ def trending(context: Context) -> Iterator[Candidate]:
 
 
 def new(context: Context) -> Iterator[Candidate]:
-    added_at = context.snapshot.index.added_at
-    # What came with the first import is not new, however recent that was.
-    since = max(added_at.min(initial=np.inf) + 600, context.snapshot.made_at - _NEW_FOR)
-    return _best_first(
-        context,
-        "added_at",
-        lambda number: ("new" if added_at[number] > since else "catalogue", None),
-    )
+    return _best_first(context, "added_at", because("new"))
 
 
 def recently_viewed(context: Context) -> Iterator[Candidate]:
@@ -105,21 +110,24 @@ def recently_viewed(context: Context) -> Iterator[Candidate]:
     return ((number, 1 / at, why) for at, number in enumerate(context.earlier[::-1], 1))
 
 
-def _sharing(context: Context, tag: str, source: str) -> Iterator[Candidate]:
+def sharing(
+    context: Context, tag: str, within: Mask | None = None
+) -> Iterator[Candidate]:
     codes = context.snapshot.index.tags[TAGS.index(tag)]
     if own := [code for code in codes[context.seeds].tolist() if code]:
-        among = codes == own[0] if len(own) == 1 else np.isin(codes, own)
-        yield from _best_first(context, "interest", because(source), among, zeros=True)
+        same = codes == own[0] if len(own) == 1 else np.isin(codes, own)
+        why = because("same_brand" if tag == "brand" else "same_category")
+        yield from among(context, same if within is None else same & within, why)
 
 
-def same_category(context: Context) -> Iterator[Candidate]:
-    yield from _sharing(context, "subcategory", "same_category")
-    yield from _sharing(context, "category", "same_category")
+def same_category(context: Context, within: Mask | None = None) -> Iterator[Candidate]:
+    yield from sharing(context, "subcategory", within)
+    yield from sharing(context, "category", within)
 
 
-def filling(context: Context) -> Iterator[Candidate]:
-    """Every allowed product, the most sensible first, so that a panel is full."""
-    yield from same_category(context)
-    yield from _sharing(context, "brand", "same_brand")
-    why = _said_of_top(context.snapshot, "interest", "popular")
-    yield from _best_first(context, "interest", why, zeros=True)
+def among(
+    context: Context, products: Mask | None, why: Why | None = None
+) -> Iterator[Candidate]:
+    """The most popular first, then the rest in turns."""
+    why = why or _said_of_top(context.snapshot, "interest", "popular")
+    return _best_first(context, "interest", why, products, zeros=True)

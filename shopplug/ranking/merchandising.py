@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shopplug.model import Mask
+from shopplug.ranking.attribute_values import AttributeValues, values_of
 from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.rules import STRENGTH, Rule
 from shopplug.store import catalogue
 
 #: For each keyword, the revision that it was last looked for at, and where it was.
 KeywordMatches = dict[str, tuple[int, set[int]]]
+#: Cards that an offer shows, unless it says otherwise.
+_OFFERED = 2
 
 
 @dataclass(slots=True)
@@ -26,17 +29,35 @@ class PanelRules:
     pins: list[str] = field(default_factory=list)
     boosts: list[tuple[Mask, float]] = field(default_factory=list)
     caps: list[tuple[Mask, int]] = field(default_factory=list)
+    #: Each offer with its products, its number of cards, and the seed it is for.
+    offers: list[tuple[Rule, Mask, int, int]] = field(default_factory=list)
+    #: The category or brand that the panel is narrowed to, if it is.
+    within: Mask | None = None
+
+    def lets_pin(self, number: int) -> bool:
+        """A pin brings back what is kept out for not being merchandise."""
+        outside = self.within is not None and not self.within[number]
+        return not (outside or any(banned[number] for _, banned in self.bans))
 
 
 class Merchandising:
     def __init__(
-        self, rules: Sequence[Rule], index: CatalogueIndex, keywords: KeywordMatches
+        self,
+        rules: Sequence[Rule],
+        index: CatalogueIndex,
+        before: "Merchandising | None",
     ) -> None:
         self._index = index
+        keywords, values = (before._keywords, before._values) if before else ({}, {})
         wanted = {rule.keyword.casefold() for rule in rules if rule.keyword}
-        self.keywords = {word: self._find(word, keywords) for word in wanted}
+        self._keywords: KeywordMatches = {w: self._find(w, keywords) for w in wanted}
+        matched = {rule.attribute.casefold() for rule in rules if rule.attribute}
+        self._values: dict[str, AttributeValues] = {
+            name: values_of(index, name, values.get(name)) for name in matched
+        }
+        self.kept_out = index.kept_out()
         self._bans: list[tuple[Rule, Mask]] = []
-        self._allowed = index.eligible
+        self._allowed = index.eligible & ~self._only(list(self.kept_out))
         # A shop may have thousands of rules for single pages, so those are indexed.
         self._by_page: dict[int | None, list[Rule]] = defaultdict(list)
         self._others: list[tuple[Rule, Mask | None, Mask]] = []
@@ -59,7 +80,7 @@ class Merchandising:
     def for_panel(self, seeds: list[int], placement: str, pinnable: bool) -> PanelRules:
         """For the product being viewed, or the products of a basket."""
         rules = PanelRules(self._allowed, self._bans)
-        for rule, targets in (
+        for rule, targets, seed in (
             self._bearing(seeds) if self._by_page or self._others else ()
         ):
             if rule.placement not in (None, placement):
@@ -68,6 +89,11 @@ class Merchandising:
                 # A pin that names its placement is meant for any kind of panel there.
                 if rule.product and (pinnable or rule.placement):
                     rules.pins.append(rule.product)
+            elif rule.action == "offer":
+                if pinnable or rule.placement:
+                    rules.offers.append(
+                        (rule, targets, int(rule.amount or _OFFERED), seed)
+                    )
             elif rule.action in ("boost", "bury"):
                 times = rule.amount or STRENGTH
                 rules.boosts.append(
@@ -78,6 +104,10 @@ class Merchandising:
             else:
                 if rule.action == "price_limit":
                     targets = targets & self._out_of_range(rule, seeds)
+                elif rule.attribute:
+                    targets = targets & self._values[
+                        rule.attribute.casefold()
+                    ].clashing(seeds)
                 rules.bans = [*rules.bans, (rule, targets)]
                 rules.allowed = rules.allowed & ~targets
         if pinnable and self._index.related:
@@ -85,21 +115,25 @@ class Merchandising:
                 rules.pins += self._index.related.get(seed, ())
         return rules
 
-    def _bearing(self, seeds: list[int]) -> Iterator[tuple[Rule, Mask]]:
+    def _bearing(self, seeds: list[int]) -> Iterator[tuple[Rule, Mask, int]]:
+        """Each with its products, and the seed that it is for; -1 if for any."""
         for seed in reversed(seeds):
             for rule in self._by_page.get(seed, ()):
                 if not (rule.on_brand or rule.on_category) or self._pages(rule)[seed]:
-                    yield rule, self._targets(rule)
+                    yield rule, self._targets(rule), seed
         for rule, pages, targets in self._others:
-            if pages is None or any(pages[seed] for seed in seeds):
-                yield rule, targets
+            if pages is None:
+                yield rule, targets, -1
+            elif matching := [seed for seed in seeds if pages[seed]]:
+                yield rule, targets, matching[-1]
 
     def _out_of_range(self, rule: Rule, seeds: list[int]) -> Mask:
         prices = self._index.price
-        # In a basket the dearest product sets the scale. No price compares as false.
+        # In a basket the dearest product sets the scale.
         own = np.fmax.reduce(prices[seeds], initial=np.nan)
         low, high = rule.min_ratio or 0, rule.max_ratio or np.nan
-        return (prices < own * low - 1e-9) | (prices > own * high + 1e-9)
+        outside = (prices < own * low - 1e-9) | (prices > own * high + 1e-9)
+        return outside | (np.isnan(prices) & ~np.isnan(own))
 
     def _pages(self, rule: Rule) -> Mask:
         return self._matching(rule.on_product, rule.on_brand, rule.on_category)
@@ -107,7 +141,7 @@ class Merchandising:
     def _targets(self, rule: Rule) -> Mask:
         found = self._matching(rule.product, rule.brand, rule.category)
         if rule.keyword:
-            found &= self._only(list(self.keywords[rule.keyword.casefold()][1]))
+            found &= self._only(list(self._keywords[rule.keyword.casefold()][1]))
         if rule.min_price is not None:
             found &= self._index.price >= rule.min_price
         if rule.max_price is not None:

@@ -3,22 +3,23 @@
 import logging
 import math
 import os
-import sqlite3
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from shopplug import settings
-from shopplug.errors import InputError, StoreError
+from shopplug.errors import InputError, ShopPlugError, StoreError
 from shopplug.model import fingerprint
 from shopplug.product import Product
+from shopplug.ranking.attribute_values import values_of
 from shopplug.ranking.cards import cards
 from shopplug.ranking.catalogue_index import CatalogueIndex, bytes_of
 from shopplug.ranking.explain import Explanation, explain, why_not
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Controls, Snapshot
 from shopplug.recommendation import Recommendation
+from shopplug.rules import Rule
 from shopplug.store import Store, controls, files
 from shopplug.store.model_file import ModelFile
 
@@ -84,9 +85,8 @@ class Ranker:
                 model = snapshot.model
             else:
                 model = self._open_model(index, model_stamp is not None)
-            keywords = snapshot.merchandising.keywords if snapshot else {}
             self._snapshot = snapshot = Snapshot(
-                now, index, model, self._clock(), keywords
+                now, index, model, self._clock(), snapshot
             )
             self._stamp = stamp
             return snapshot
@@ -133,7 +133,7 @@ class Ranker:
         if self._has_ended(snapshot):
             return self.recommend(query)
         size = 100 * (10 + len(query.seeds + query.viewed + query.exclude))
-        size += sum([bytes_of(card.product) for card in panel])
+        size += sum(map(bytes_of, [card.product for card in panel]))
         snapshot.panels.keep(query, (size, tuple(panel)))
         return panel
 
@@ -150,13 +150,17 @@ class Ranker:
         with self._store.read():
             try:
                 return work(snapshot, query)
-            except (sqlite3.Error, ValueError, IndexError) as error:
+            except ShopPlugError:
+                raise
+            except Exception as error:
                 # Damage deep in the model's file shows only when that part is read.
                 # If its checksum is right, the fault is not the model's.
                 if not snapshot.model or files.is_as_sealed(self._model_path):
                     raise
                 self._give_up_model(f"The model cannot be read: {error}.")
-            plain = Snapshot(snapshot.controls, snapshot.index, None, self._clock(), {})
+            plain = Snapshot(
+                snapshot.controls, snapshot.index, None, self._clock(), snapshot
+            )
             with self._lock:
                 if self._snapshot is snapshot:
                     self._snapshot = plain
@@ -176,6 +180,31 @@ class Ranker:
             if snapshot and snapshot.index.number(some_id) is not None:
                 return True
             return self.version().index.number(some_id) is not None
+
+    def kept_out(self) -> list[tuple[Product, str]]:
+        snapshot = self.version()
+        found = {
+            n: why
+            for n, why in snapshot.merchandising.kept_out.items()
+            if snapshot.index.eligible[n]
+        }
+        with self._store.read():
+            return list(
+                zip(snapshot.index.products(list(found)), found.values(), strict=True)
+            )
+
+    def check(self, rule: Rule) -> None:
+        """Refuse a rule that names what no product has."""
+        index = self.version().index
+        with self._store.read():
+            if (
+                rule.attribute
+                and not values_of(index, rule.attribute.casefold()).codes.any()
+            ):
+                raise InputError(f"No product has the attribute {rule.attribute!r}.")
+        for name in (rule.category, rule.on_category) if rule.action == "offer" else ():
+            if name and not index.tagged(name, "category", "subcategory").any():
+                raise InputError(f"No product is in the category {name!r}.")
 
     def top_pairs(self, n: int) -> list[tuple[Product, Product, int, float]]:
         """Pairs on sale that sell together well beyond chance: orders and lift."""

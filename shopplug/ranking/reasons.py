@@ -1,42 +1,88 @@
 """Which true thing to tell a shopper about a card of the blend."""
 
-from shopplug.model import TAGS
+from collections.abc import Callable
+
+from shopplug.model import MAX_SEEDS, TAGS, Facts
+from shopplug.model.fit import SAME_MODEL
 from shopplug.ranking import lists
 from shopplug.ranking.context import Context
 
 #: "Often" is said from this many orders or sessions on.
 OFTEN = 3
-#: Cosines from which products are plainly alike, and from which they are at all.
+#: Cosines from which products are plainly alike, and from which those of a type are.
 _ALIKE, _SOMEWHAT_ALIKE = 0.3, 0.12
+#: From this value of `goes_with`, more than a guess ties two types.
+GOES_WELL = 0.7
 
 
 def together(verb: str, times: float) -> str:
     return f"{verb}_together" if times >= OFTEN else f"{verb}_with"
 
 
-def strongest(
-    context: Context, number: int, seeds: list[int], evidence: list[list[float]]
-) -> tuple[str, int | None]:
-    """`evidence` has, by seed, the orders and the sessions in common and the cosine."""
-    orders, sessions, cosines = evidence
-    bought, viewed, cosine = max(orders), max(sessions), max(cosines)
-    substitute = context.query.kind in ("similar", "replacement")
-    if not (substitute and cosine >= _SOMEWHAT_ALIKE):
+def chooser(
+    context: Context, facts: Facts, seeds: list[int], stand_ins: list[int]
+) -> Callable[[int, list[float], list[float], list[float]], tuple[str, int | None]]:
+    """Chooses by the orders and the sessions shared with each seed, and the cosines."""
+    substitute, add_on = (
+        context.query.kind in ("similar", "replacement"),
+        context.wants_add_ons,
+    )
+    type_of = facts.types.item
+
+    def strongest(
+        number: int, orders: list[float], sessions: list[float], cosines: list[float]
+    ) -> tuple[str, int | None]:
+        bought, viewed, cosine = max(orders), max(sessions), max(cosines)
         if bought >= OFTEN and not substitute:
             return "bought_together", seeds[orders.index(bought)]
-        if viewed >= OFTEN:
-            return "viewed_together", seeds[sessions.index(viewed)]
-        if bought and not substitute and (cosine < _ALIKE or context.query.basket):
-            return "bought_with", seeds[orders.index(bought)]
-        if viewed and cosine < _ALIKE:
-            return "viewed_with", seeds[sessions.index(viewed)]
-    if cosine >= _SOMEWHAT_ALIKE:
-        return "similar", seeds[cosines.index(cosine)]
-    tags = context.snapshot.index.tags
+        similar = likest = None
+        if cosine >= _SOMEWHAT_ALIKE and not add_on:
+            # A belt and a beanie may share a description, but they are not similar.
+            likest = cosines.index(cosine)
+            own, other = type_of(stand_ins[likest]), type_of(number)
+            similar = own == other != 0 or cosine >= (
+                2 * _ALIKE if own and other else _ALIKE
+            )
+        if not (substitute and similar):
+            if viewed >= OFTEN:
+                return "viewed_together", seeds[sessions.index(viewed)]
+            faint = not similar or cosine < _ALIKE
+            if bought and not substitute and faint:
+                return "bought_with", seeds[orders.index(bought)]
+            if viewed and faint:
+                return "viewed_with", seeds[sessions.index(viewed)]
+        if similar and likest is not None:
+            return "similar", seeds[likest]
+        return by_catalogue(context, number, context.seeds[-MAX_SEEDS:])
+
+    return strongest
+
+
+def by_catalogue(
+    context: Context, number: int, seeds: list[int]
+) -> tuple[str, int | None]:
+    snapshot = context.snapshot
+    if snapshot.model and context.query.kind not in ("similar", "replacement"):
+        facts = snapshot.model.facts
+        own, well, partner = facts.types.item(number), GOES_WELL, None
+        for seed in seeds:
+            if seed < facts.size:
+                tie = facts.goes_with.item(facts.types.item(seed), own)
+                if (
+                    tie
+                    and facts.fit_between.item(
+                        facts.fits.item(seed), facts.fits.item(number)
+                    )
+                    == SAME_MODEL
+                ):
+                    tie += GOES_WELL
+                if tie >= well:
+                    well, partner = tie, seed
+        if partner is not None:
+            return "goes_with", partner
+    tags = snapshot.index.tags
     for name in ("category", "subcategory", "brand"):
-        codes = tags[TAGS.index(name)]
-        if (code := codes[number]) and any(
-            codes[seed] == code for seed in context.seeds
-        ):
+        code_of = tags[TAGS.index(name)].item
+        if (code := code_of(number)) and code in map(code_of, seeds):
             return "same_brand" if name == "brand" else "same_category", None
-    return "popular" if lists.is_top(context.snapshot, number) else "catalogue", None
+    return "popular" if lists.is_top(snapshot, number) else "catalogue", None

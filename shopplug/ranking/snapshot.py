@@ -13,7 +13,7 @@ from shopplug.phrases import phrases
 from shopplug.product import Product
 from shopplug.ranking.cache import SharedCache
 from shopplug.ranking.catalogue_index import CatalogueIndex
-from shopplug.ranking.merchandising import KeywordMatches, Merchandising
+from shopplug.ranking.merchandising import Merchandising
 from shopplug.ranking.query import Query
 from shopplug.recommendation import Recommendation
 from shopplug.rules import Rule
@@ -50,7 +50,7 @@ class Snapshot:
         index: CatalogueIndex,
         model: ModelFile | None,
         now: float,
-        keywords: KeywordMatches,
+        before: Snapshot | None = None,
     ) -> None:
         self.controls = controls
         self.settings = controls.settings
@@ -59,7 +59,9 @@ class Snapshot:
         self.model = model
         self.words = phrases(self.settings.locale, self.settings.phrases)
         active = [rule for rule in controls.rules if rule.is_active(now)]
-        self.merchandising = Merchandising(active, index, keywords)
+        self.merchandising: Merchandising = Merchandising(
+            active, index, before.merchandising if before else None
+        )
         moments = (at for rule in controls.rules for at in (rule.starts, rule.ends))
         #: When a rule, or the sale of a product that was read, next starts or ends.
         self.until = min((at for at in moments if at and at > now), default=math.inf)

@@ -18,7 +18,9 @@ from shopplug.values import as_amount
 # Who wins when two products claim one id. MATCHED is an order line's own word for it.
 OWN, VARIANT, ALIAS, MATCHED, PLACEHOLDER = range(5)
 #: The little that ranking needs to know of a product, as `listings` selects it.
-Listing = tuple[int, str, bool, bool, float, float | None, str, str, str, str | None]
+Listing = tuple[
+    int, str, bool, bool, float, float | None, str, str, str, str | None, str
+]
 
 
 class Label(NamedTuple):
@@ -87,7 +89,7 @@ def listings(db: Database, after: int = -1) -> Iterator[list[Listing]]:
     where = "revision > ?" if after >= 0 else "+revision > ?"
     rows = db.conn.execute(
         f"""select number, id, listed, eligible, added_at, price, brand, category,
-        subcategory, related from products where {where}""",
+        subcategory, related, name from products where {where}""",
         (after,),
     )
     while batch := rows.fetchmany(10_000):
@@ -104,6 +106,23 @@ def texts(
         from products where revision > ? and number >= ? and listed""",
         (after, first),
     )
+
+
+def attributes(db: Database, after: int = -1) -> Iterator[tuple[int, dict[str, str]]]:
+    """Of products changed since, options too. Variants' values are joined by commas."""
+    rows = db.conn.execute(
+        """select number, iif(instr(fields, '"attributes":{"')
+        or instr(fields, '"options":{"'), fields, '{}')
+        from products where revision > ? and listed""",
+        (after,),
+    )
+    for number, text in rows:
+        fields, values = orjson.loads(text), dict[str, dict[str, None]]()
+        for one in (fields, *fields.get("variants", ())):
+            own = (one.get("attributes") or {}) | (one.get("options") or {})
+            for name, value in own.items():
+                values.setdefault(name, {})[str(value)] = None
+        yield number, {name: ", ".join(own) for name, own in values.items()}
 
 
 def search(db: Database, words: str, limit: int = 50) -> list[Product]:

@@ -82,7 +82,11 @@ class ModelFile:
                 raise ValueError("it was made by another version of shopplug")
             self.arrays: dict[str, Any] = dict(np.load(io.BytesIO(packed)))
             own = {name: self.arrays.pop(name) for name in _ARRAYS}
-            self.facts = Facts(self.about["tables"], self.about["trait_names"], **own)
+            self.facts = Facts(
+                tables=self.about["tables"],
+                trait_names=self.about["trait_names"],
+                **own,
+            )
         # A damaged file can fail in SQLite, JSON, zip or numpy, each in its own way.
         except Exception as error:
             raise StoreError(f"The model cannot be read: {error}.") from error

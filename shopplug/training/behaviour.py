@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from shopplug.model import Facts
+from shopplug.model.fit import CLASH
 from shopplug.settings import DAY
 from shopplug.training import sparse
 from shopplug.training.data import Groups, History
@@ -17,6 +19,7 @@ _LASTING, _FRESH = 90, 20
 _DAMPING = 2.0
 #: How many steps apart two views or two lines still count as close.
 _STEPS = 5
+_BY_FIT = np.array([0, 0.3, 1, 1.5, 4], np.float32)
 
 
 def counts(groups: Groups, most: int) -> Matrix:
@@ -48,6 +51,33 @@ def tables(history: History, alike: Matrix, most: int) -> Iterator[tuple[str, Ma
             found |= _indirect(found, groups, likest, most)
         for kind in list(found):
             yield f"{source}.{kind}", found.pop(kind)
+
+
+def by_type(facts: Facts, orders: Groups, most: int) -> Matrix:
+    """What sells with a product's type, which a few orders are enough to show."""
+    several = orders.matrix[orders.lengths > 1]
+    member = sparse.membership(facts.types, len(facts.goes_with))
+    has = (several @ member).sign()
+    direct = Matrix(has.T @ several - sparse.scaled(member, rows=several.getnnz(0)).T)
+    direct = sparse.scaled(direct, rows=1 / (has.getnnz(0) + _DAMPING))
+    # Each type's bestsellers stand for it, so one order speaks for them all.
+    sales = sparse.scaled(member, rows=facts.sales)
+    shares = sparse.scaled(
+        sales, columns=1 / (facts.sales @ member + _DAMPING)
+    ).T.tocsr()
+    leads = Matrix((direct @ member).toarray() + 0.1 * facts.goes_with**2)
+    liked = sparse.best(
+        direct + sparse.best_of_product(leads, shares, 12 * most), 12 * most
+    )
+    # Products of one type and fit are offered the same.
+    keys = facts.types.astype(np.int64) * len(facts.fit_between) + facts.fits
+    _, firsts, group_of = np.unique(keys, return_index=True, return_inverse=True)
+    rows = sparse.scaled(liked[facts.types[firsts]], rows=facts.types[firsts] > 0)
+    fit = facts.fit_between[
+        facts.fits[firsts][sparse.rows_of(rows)], facts.fits[rows.indices]
+    ]
+    rows = sparse.with_data(rows, rows.data * _BY_FIT[fit - CLASH])
+    return sparse.off_diagonal(sparse.best(rows, most)[group_of])
 
 
 def _recency(groups: Groups, newest: float, days: float) -> Any:

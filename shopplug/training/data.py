@@ -15,6 +15,7 @@ from sqlite_utils import Database
 
 from shopplug.history import SESSION_GAP
 from shopplug.model import Ints, Mask, fingerprint
+from shopplug.model.not_merchandise import cause
 from shopplug.settings import DAY
 from shopplug.store import catalogue, controls, events, orders
 
@@ -33,6 +34,9 @@ class Catalogue:
     tags: list[list[str]]
     #: Name, keywords and description.
     texts: list[tuple[str, str, str]]
+    #: Of the products that have any.
+    attributes: dict[int, dict[str, str]]
+    on_sale: Mask
     fingerprint: str
 
     def __len__(self) -> int:
@@ -118,17 +122,19 @@ def load(db: Database, now: float) -> tuple[Catalogue, History]:
     # One transaction, so that the catalogue cannot grow between the reads.
     with db.atomic():
         products = _catalogue(db)
-        return products, _history(db, len(products), now)
+        return products, _history(db, products, now)
 
 
 def _catalogue(db: Database) -> Catalogue:
     rows = sorted(chain.from_iterable(catalogue.listings(db)))
-    columns = [list(column) for column in zip(*rows, strict=True)] or [[]] * 10
+    columns = [list(column) for column in zip(*rows, strict=True)] or [[]] * 11
     texts = [("", "", "")] * len(rows)
     for number, name, keywords, description in catalogue.texts(db):
         texts[number] = name, keywords, description
     ids, price, tags = columns[1], np.array(columns[5], float), columns[6:9]
-    return Catalogue(ids, price, tags, texts, fingerprint(controls.salt(db), ids))
+    attributes = {number: own for number, own in catalogue.attributes(db) if own}
+    on_sale, ours = np.array(columns[3], bool), fingerprint(controls.salt(db), ids)
+    return Catalogue(ids, price, tags, texts, attributes, on_sale, ours)
 
 
 class _Codes:
@@ -150,9 +156,14 @@ class _Codes:
         return np.fromiter(map(self._visitors.setdefault, names, self._next), np.int32)
 
 
-def _history(db: Database, size: int, now: float) -> History:
-    codes = _Codes(db)
+def _history(db: Database, products: Catalogue, now: float) -> History:
+    codes, size = _Codes(db), len(products)
+    # Postage is in most orders, and goes with nothing. The last place is for _UNKNOWN.
+    listed = zip(products.texts, *products.tags[:2], strict=True)
+    counts = [not cause(texts[0], brand, category) for texts, brand, category in listed]
+    merchandise = np.array([*counts, False])
     browsed = _browsing(db, codes)
+    browsed = browsed[merchandise[browsed["product"]]]
     times, buyers, lines = list(zip(*orders.everything(db), strict=True)) or [
         (),
         (),
@@ -168,7 +179,7 @@ def _history(db: Database, size: int, now: float) -> History:
             "live": False,
         }
     )
-    bought = bought[bought["product"] >= 0]
+    bought = bought[merchandise[bought["product"]]]
     for frame in (bought, browsed):
         # A date in the future is wrong, and would make all others look old.
         past = frame["at"][frame["at"] <= now]
@@ -210,8 +221,7 @@ def _browsing(db: Database, codes: _Codes) -> pd.DataFrame:
             }
         )
 
-    found = pd.concat(map(frame, chain([[]], events.everything(db))), ignore_index=True)
-    return found[found["product"] >= 0]
+    return pd.concat(map(frame, chain([[]], events.everything(db))), ignore_index=True)
 
 
 def _in_sessions(steps: pd.DataFrame) -> pd.DataFrame:

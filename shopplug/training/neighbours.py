@@ -6,7 +6,17 @@ from itertools import chain
 
 import numpy as np
 
-from shopplug.model import AFFINITY, BOUGHT, NUMBER, TEXT, VIEWED, Facts, Floats, Ints
+from shopplug.model import (
+    ADD_ON,
+    AFFINITY,
+    BOUGHT,
+    NUMBER,
+    TEXT,
+    VIEWED,
+    Facts,
+    Floats,
+    Ints,
+)
 from shopplug.training import behaviour, sparse
 from shopplug.training.data import History
 from shopplug.training.sparse import Matrix
@@ -38,21 +48,31 @@ class Neighbours:
 
 
 def neighbours(
-    facts: Facts, alike: Matrix, history: History, *, counted: bool = True
+    facts: Facts,
+    alike: Matrix,
+    add_ons: Matrix,
+    history: History,
+    *,
+    counted: bool = True,
 ) -> Neighbours:
     """`counted` adds the raw counts, which reasons need and tuning does not."""
     most = int(np.clip(_MAX_PAIRS // max(facts.size, 1), _FEWEST, _MOST))
     names, columns = list[str](), dict[int, Matrix]()
-    for name, table in chain([("text", alike)], behaviour.tables(history, alike, most)):
+    tables = [("text", alike), ("add_on", add_ons)]
+    if len(history.orders) and facts.types.any():
+        tables.append(
+            ("orders.type", behaviour.by_type(facts, history.orders, most // 8))
+        )
+    for name, table in chain(tables, behaviour.tables(history, alike, most)):
         columns[TEXT + len(names)] = sparse.in_order(table)
         names.append(name)
     for at, groups in ((BOUGHT, history.orders), (VIEWED, history.sessions)):
         if counted and len(groups):
             columns[at] = sparse.in_order(behaviour.counts(groups, most))
-    if facts.interest.any() or len(names) > 1:
+    if facts.interest.any() or len(names) > 2:
         chosen, columns[AFFINITY] = _chosen(columns, facts, most)
     else:
-        chosen = columns[AFFINITY] = columns[TEXT]
+        chosen = columns[AFFINITY] = sparse.in_order(columns[TEXT] + columns[ADD_ON])
 
     rows, numbers = sparse.rows_of(chosen), chosen.indices
     # Lists are stored shuffled, so that ties do not favour early products.
@@ -83,7 +103,7 @@ def _chosen(
         sparse.scaled(t, rows=_lift(t, at)) for at, t in columns.items() if at >= TEXT
     )
     affinity = sum(parts, popular)
-    tops = (columns[at] for at in (TEXT, BOUGHT, VIEWED) if at in columns)
+    tops = (columns[at] for at in (TEXT, ADD_ON, BOUGHT, VIEWED) if at in columns)
     assured = sum((sparse.best(t, min(_ASSURED, most // 4)) for t in tops), popular)
     assured.data[:] = 100
     return sparse.in_order(
@@ -92,7 +112,7 @@ def _chosen(
 
 
 def _lift(table: Matrix, column: int) -> Floats:
-    return (0.5 if column == TEXT else 1) / np.sqrt(sparse.row_peaks(table) + 1e-9)
+    return (0.5 if column <= ADD_ON else 1) / np.sqrt(sparse.row_peaks(table) + 1e-9)
 
 
 def _popular(facts: Facts) -> Matrix:

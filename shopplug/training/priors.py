@@ -8,9 +8,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from shopplug.model import Floats
+from shopplug.model import Facts, Floats
+from shopplug.model.diversity import TYPE_COST
+from shopplug.model.features import feature_names
 
-COPY_PENALTY = 0.3
+#: What a card loses for each better one that is a near-copy, and of the same type.
+REPEAT_COSTS = {
+    "product": (0.3, 0.0),
+    "session": (0.3, 0.0),
+    "basket": (0.3, TYPE_COST),
+}
 
 _ANY_TASK = {
     "text.sum": 0.6,
@@ -19,6 +26,8 @@ _ANY_TASK = {
     "serial": 0.6,
     "category_lift": 0.6,
     "brand_lift": 0.4,
+    "type_lift": 0.3,
+    "fit": 0.3,
 }
 _ORDERS = {
     "orders.confidence.sum": 0.5,
@@ -29,6 +38,7 @@ _ORDERS = {
     "orders.onward.best": 0.4,
     "orders.borrowed.best": 0.7,
     "orders.lent.sum": 0.4,
+    "orders.type.best": 0.3,
     "orders.days": 0.15,
     "orders.weeks": 0.15,
     "orders.months": 0.1,
@@ -66,6 +76,10 @@ _WHOLE_BASKET = {
     "orders.around.best": 0.4,
     "baskets.confidence.sum": 0.5,
     "baskets.cosine.sum": 1.0,
+    "nearest": 1.0,
+    "add_on.sum": 0.5,
+    "orders.category": 0.1,
+    "goes_with": 0.3,
     "category": -0.3,
     "subcategory": -0.4,
 }
@@ -73,6 +87,8 @@ _SIMILAR = {
     "text.sum": 8.0,
     "sessions.cosine.sum": 3.0,
     "sessions.around.sum": 1.0,
+    "type": 2.0,
+    "fit": 0.3,
     "category": 1.0,
     "subcategory": 0.5,
     "orders.months": 0.03,
@@ -88,24 +104,47 @@ KINDS = {
         "subcategory": -0.5,
     },
 }
-#: Added to the weight of text while nothing else is known; it fades with the history.
-_COLD_TEXT = 6.0
+#: Added in the measure of the seeds' obscurity. No history can teach these, since
+#: nobody has yet chosen anything from the page of a product that nobody has seen.
+_WHEN_OBSCURE = {
+    "product": {"related": 3.5, "category": 0.5, "brand": 0.5},
+    "session": {"related": 4.0, "text.focus": 2.0, "type": 1.0},
+    "basket": {"goes_with": 2.5, "category_lift": 2.0, "type": -1.0, "category": -2.0},
+}
+#: Added while the shop has little history of any kind: half, with so many groups.
+_WHEN_NEW = {
+    "product": {"text.sum": 5.0, "type": 1.0},
+    "session": {"text.focus": 5.0, "type": 1.0},
+    "basket": {"add_on.sum": 5.0, "add_on.focus": 2.0, "orders.type.sum": 4.0},
+}
+_NEW_FOR = 40
 
 
 def vector(weights: Mapping[str, float], names: Sequence[str]) -> Floats:
     return np.array([weights.get(name, 0) for name in names], np.float32)
 
 
-def leaning(tag_weights: Mapping[str, float]) -> dict[str, float]:
-    """What a shared brand or category earns extra, by the merchant's weights."""
-    return {tag: 0.6 * (weight - 1) for tag, weight in tag_weights.items()}
+def published(
+    facts: Facts, learnt: Mapping[str, Floats], tag_weights: Mapping[str, float]
+) -> dict[str, Floats]:
+    """For each task and kind: a row of weights, and a row to add when obscure."""
+    # Added after tuning, which would otherwise undo what the merchant asked for.
+    leaning = {tag: 0.6 * (weight - 1) for tag, weight in tag_weights.items()}
+    found = {}
+    for purpose in (*learnt, *KINDS):
+        task = "basket" if purpose == "bought_together" else purpose
+        names = feature_names(facts, purpose if purpose in learnt else "basket")
+        usual = learnt.get(task, 0) + vector(KINDS.get(purpose, {}), names)
+        obscure = vector(_WHEN_OBSCURE.get(task, {}), names)
+        found[purpose] = np.array([usual + vector(leaning, names), obscure])
+    return found
 
 
 def prior(task: str, names: Sequence[str], groups: int) -> Floats:
     """`groups` is the number of orders and sessions with more than one product."""
     orders, sessions = vector(_ORDERS, names), vector(_SESSIONS, names)
     weights = vector(_ANY_TASK, names)
-    weights[names.index("text.sum")] += _COLD_TEXT / (1 + groups) ** 0.5
+    weights += vector(_WHEN_NEW[task], names) / (1 + groups / _NEW_FOR)
     if task == "basket":
         return weights + orders + vector(_WHOLE_BASKET, names) + 0.3 * sessions
     # What is viewed next is told best by views, where the shop has them.

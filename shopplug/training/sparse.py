@@ -31,6 +31,12 @@ def best(matrix: Matrix, most: int) -> Matrix:
     return best_of_product(matrix, sp.identity(matrix.shape[1], "f", "csr"), most)
 
 
+def membership(codes: Ints, count: int = 0) -> Matrix:
+    """A row for each product, with a 1 in the column of its code."""
+    shape = len(codes), max(count, int(codes.max(initial=0)) + 1)
+    return Matrix((np.ones(len(codes), "f"), codes, np.arange(len(codes) + 1)), shape)
+
+
 def in_order(matrix: Matrix) -> Matrix:
     """With each row sorted by column. Transposing twice is quicker than sorting."""
     return matrix if matrix.has_sorted_indices else matrix.tocsc().tocsr()

@@ -1,6 +1,6 @@
 """Product text as TF-IDF vectors, and each product's nearest by cosine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -62,7 +62,7 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
         if language == "en"
         else safe_get_stop_words(language)
     )
-    terms, raw = _tf_idf(products, Analyser(language, stop_words))
+    terms, raw = _with_tags(products, Analyser(language, stop_words))
 
     tag_weights = {name: getattr(settings, f"{name}_weight") for name in TAGS}
     weights = np.array([weight(term, tag_weights) for term in terms], np.float32)
@@ -78,17 +78,24 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
     )
 
 
-def _tf_idf(products: Catalogue, analyser: Analyser) -> tuple[list[str], Matrix]:
+def _with_tags(products: Catalogue, analyser: Analyser) -> tuple[list[str], Matrix]:
     def terms(number: int) -> list[str]:
         values = (column[number] for column in products.tags)
         tagged = [tag(*one) for one in zip(TAGS, values, strict=True) if one[1].strip()]
         return analyser.terms(*products.texts[number]) + tagged
 
-    numbers = range(len(products))
+    return tf_idf(terms, len(products), None)
+
+
+def tf_idf(
+    terms: Callable[[int], list[str]], size: int, norm: str | None
+) -> tuple[list[str], Matrix]:
+    """Every term, and a row for each of so many products."""
+    numbers = range(size)
     if not any(map(terms, numbers)):
-        return [], Matrix((len(products), 0), dtype=np.float32)
+        return [], Matrix((size, 0), dtype=np.float32)
     counter = TfidfVectorizer(
-        analyzer=terms, sublinear_tf=True, norm=None, dtype=np.float32
+        analyzer=terms, sublinear_tf=True, norm=norm, dtype=np.float32
     )
     found = Matrix(counter.fit_transform(numbers))
     return counter.get_feature_names_out().tolist(), found

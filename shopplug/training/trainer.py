@@ -5,13 +5,17 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from shopplug.model.features import feature_names
+from shopplug.model import Labels
+from shopplug.model.fit import FitReader
 from shopplug.settings import Settings
 from shopplug.store import model_file
-from shopplug.training import associations, facts, priors, sparse, text
+from shopplug.training import add_ons, associations, facts, fits, priors, sparse, text
 from shopplug.training.data import Catalogue, History
+from shopplug.training.names import Names
 from shopplug.training.neighbours import Neighbours, neighbours
+from shopplug.training.product_types import product_types
 from shopplug.training.tuning import Tuned, rehearse, tune
+from shopplug.training.type_table import Dictionary
 
 
 class Trainer:
@@ -19,14 +23,42 @@ class Trainer:
 
     def __init__(self, products: Catalogue, settings: Settings) -> None:
         self._fingerprint = products.fingerprint
-        self._labels = facts.labels(products)
+        columns = facts.columns(products)
         self._text = text.vectorise(products, settings)
-        self._alike = text.nearest(self._text.vectors, self._labels.place)
-        self._copies = text.near_copies(self._text, self._alike)
+        self._alike = text.nearest(self._text.vectors, columns.place)
+
+        names = Names(products, settings.language)
+        dictionary, families = Dictionary(names.language), fits.device_families(names)
+        reader = FitReader(names.language, families)
+        types = product_types(products, names, dictionary)
+        fit = fits.fits(products, names, types, reader)
+        self._labels = Labels(
+            tags=columns.tags,
+            ranges=columns.ranges,
+            log_price=columns.log_price,
+            serial=columns.serial,
+            types=types.codes,
+            are_main=types.marked("main")[types.codes],
+            fits=fit.codes,
+            fit_between=fit.between,
+            copies=text.near_copies(self._text, self._alike),
+            families=names.families(columns.tags[0]),
+            twins=names.twins(columns.tags[0]),
+        )
+        made_for = add_ons.purposes(products, types, dictionary, reader)
+        self._goes_with, self._add_ons = add_ons.add_ons(
+            products, names, types, self._labels, made_for, self._alike
+        )
+        self._about = {
+            "type_names": types.names,
+            "fit_names": fit.names,
+            "names_language": names.language,
+            "device_families": families,
+        }
 
     def _neighbours(self, history: History, counted: bool = False) -> Neighbours:
-        known = facts.facts(self._labels, self._copies, history)
-        return neighbours(known, self._alike, history, counted=counted)
+        known = facts.facts(self._labels, self._goes_with, history)
+        return neighbours(known, self._alike, self._add_ons, history, counted=counted)
 
     # BLAS threads spin while they wait, which beside a busy server costs many times
     # what they save. One thread also gives the same sums on every machine.
@@ -45,29 +77,23 @@ class Trainer:
         progress("Finding what is bought and viewed together")
         final = self._neighbours(history, counted=True)
         tuned = tune(examples, final.facts, history)
-        kind_names = feature_names(final.facts, "basket")
+        learnt = {task: one.weights for task, one in tuned.items()}
         arrays = {
-            **{kind: priors.vector(w, kind_names) for kind, w in priors.KINDS.items()},
-            **{task: one.weights for task, one in tuned.items()},
+            **priors.published(final.facts, learnt, self._text.about["tag_weights"]),
             "text_norms": self._text.text_norms,
             "tagged_norms": self._text.tagged_norms,
         }
-        arrays["bought_together"] += arrays["basket"]
-        # Added after tuning, which would otherwise undo what the merchant asked for.
-        leaning = priors.leaning(self._text.about["tag_weights"])
-        for purpose in (*priors.KINDS, *tuned):
-            names = feature_names(
-                final.facts, purpose if purpose in tuned else "basket"
-            )
-            arrays[purpose] = arrays[purpose] + priors.vector(leaning, names)
         about = {
             **self._text.about,
+            **self._about,
             **associations.about(history, final),
             "fingerprint": self._fingerprint,
             "lsh": lsh,
-            "copy_penalty": {
-                **dict.fromkeys(priors.KINDS, priors.COPY_PENALTY),
-                **{task: one.copy_penalty for task, one in tuned.items()},
+            "sells_families": facts.sells_families(self._labels, history.orders),
+            "repeat_costs": {
+                **dict.fromkeys(priors.KINDS, priors.REPEAT_COSTS["product"]),
+                "bought_together": tuned["basket"].repeat_costs,
+                **{task: one.repeat_costs for task, one in tuned.items()},
             },
         }
         matrices = {

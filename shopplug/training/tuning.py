@@ -1,13 +1,13 @@
 """Learn the blend's weights: hide the latest history, and predict it from the rest."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise, repeat
-from typing import NamedTuple
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from shopplug.model import TASKS, Facts, Floats, Ints
-from shopplug.model.diversity import spread
+from shopplug.model import TASKS, Facts, Floats, Ints, Mask
+from shopplug.model.diversity import repeats
 from shopplug.model.features import candidates, feature_names, features
 from shopplug.training import priors, softmax
 from shopplug.training.cases import Case, cases
@@ -20,15 +20,16 @@ _HELD_OUT_SHARE, _MAX_FOLDS = 0.1, 4
 #: Further folds are taken while they cost no more than so many pairs of products.
 _FOLD_BUDGET = 12_000_000
 #: How firmly weights are held to the prior: about this many questions' worth.
-_PULL = 100
-_PENALTIES = (priors.COPY_PENALTY, priors.COPY_PENALTY / 3, 0.0)
+_PULL, _LEAST_PULL = 100, 50
+#: The shares of the standard costs of a repeat that are tried.
+_FIRMNESS = (1, 0.3, 0.1, 0)
 _PANEL, _FEW = 8, 200
 
 
 class Tuned(NamedTuple):
     weights: Floats
-    #: What a near-copy of a better card loses from its score.
-    copy_penalty: float
+    #: As `priors.REPEAT_COSTS`.
+    repeat_costs: tuple[float, ...]
     examples: int
 
 
@@ -61,7 +62,7 @@ def tune(examples: Examples, final: Facts, history: History) -> dict[str, Tuned]
     for task, some in examples.items():
         names = feature_names(final, task)
         aligned = [_aligned(one, names) for one in some]
-        tuned[task] = _fitted(aligned, priors.prior(task, names, groups), final)
+        tuned[task] = _fitted(aligned, task, final, groups)
     return tuned
 
 
@@ -102,30 +103,50 @@ def _aligned(example: _Example, names: list[str]) -> _Example:
     return example._replace(features=values, names=names)
 
 
-def _fitted(examples: list[_Example], prior: Floats, facts: Facts) -> Tuned:
+def _fitted(examples: list[_Example], task: str, facts: Facts, groups: int) -> Tuned:
+    prior = priors.prior(task, feature_names(facts, task), groups)
+    costs = priors.REPEAT_COSTS[task]
     if not examples:
-        return Tuned(prior, priors.COPY_PENALTY, 0)
+        return Tuned(prior, costs, 0)
     starts = np.cumsum([0, *(len(one.numbers) for one in examples[:-1])])
     stacked = softmax.Examples(
         np.concatenate([one.features for one in examples], 1),
         starts,
         starts + [one.answer for one in examples],
     )
-    weights = softmax.fit(stacked, prior, _PULL)
-    return Tuned(weights, _copy_penalty(examples, weights, facts.copies), len(examples))
+    # A sample of a long history is surer than a short history of the sample's size.
+    pull = np.clip(_PULL * _MAX_EXAMPLES / max(groups, 1), _LEAST_PULL, _PULL)
+    weights = softmax.fit(stacked, prior, pull)
+    # Each question's best candidates, as rows. A short row is padded with the hopeless.
+    scores, numbers = (
+        np.full((len(examples), 3 * _PANEL), -np.inf),
+        np.zeros((len(examples), 3 * _PANEL), int),
+    )
+    for row, example in enumerate(examples):
+        own = weights.dot(example.features)
+        order = (-own).argsort()[: 3 * _PANEL]
+        scores[row, : len(order)], numbers[row, : len(order)] = (
+            own[order],
+            example.numbers[order],
+        )
+    answers = np.array([one.numbers[one.answer] for one in examples])
+    right = (numbers == answers[:, None]) & (scores > -np.inf)
+    alike = zip((facts.copies, facts.types), costs, strict=True)
+    chosen = (
+        _repeat_cost(scores, codes[numbers], right, cost) for codes, cost in alike
+    )
+    return Tuned(weights, tuple(chosen), len(examples))
 
 
-def _copy_penalty(examples: list[_Example], weights: Floats, copies: Ints) -> float:
-    """The firmest penalty that these shoppers' choices do not argue against."""
-    hits = np.zeros(len(_PENALTIES))
-    for values, numbers, answer, _ in examples:
-        scores = weights.dot(values)
-        order = (-scores).argsort()[: 3 * _PANEL]
-        top = numbers.take(order)
-        if len(set(copies.take(top[:_PANEL]).tolist())) == min(_PANEL, len(top)):
-            continue
-        ranked = list(zip(top.tolist(), scores.take(order).tolist(), repeat(None)))
-        for at, penalty in enumerate(_PENALTIES):
-            panel = islice(spread(ranked, [(copies, penalty)]), _PANEL)
-            hits[at] += numbers[answer] in [number for number, _, _ in panel]
-    return _PENALTIES[int((hits >= hits.max() - 1).argmax())]
+def _repeat_cost(scores: Any, codes: Ints, right: Mask, standard: float) -> float:
+    """The firmest cost that these shoppers' choices do not argue against."""
+    times = repeats(np.tril(codes[:, :, None] == codes[:, None], -1).sum(2))
+    hits = []
+    for firmness in _FIRMNESS:
+        panels = (standard * firmness * times - scores).argsort(1, kind="stable")[
+            :, :_PANEL
+        ]
+        hits.append(np.take_along_axis(right, panels, 1).sum())
+    return standard * next(
+        f for f, own in zip(_FIRMNESS, hits, strict=True) if own >= max(hits) - 1
+    )

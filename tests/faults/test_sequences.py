@@ -60,7 +60,7 @@ class Shoppers(RuleBasedStateMachine):
             self.hooks(worker).on_basket_add(self.browser[visitor], product, many)
         )
         self.baskets[visitor][product] += many
-        assert len(set(panel) - set(self.baskets[visitor])) == 8
+        assert not set(panel) & set(self.baskets[visitor])
 
     @rule(worker=workers, visitor=visitors, product=products)
     def remove(self, worker, visitor, product):

@@ -115,8 +115,10 @@ def test_threads_share_a_shop_while_its_catalogue_and_model_change(kitchen, capl
     def serve(number):
         seed, known_gone = ["mug", "pot", "new-3-1", "AP-S"][number % 4], set(gone)
         page = hooks.on_product_page(f"v{number % 5}", seed)
-        for panel in (page, kitchen.recommend_for_basket([seed, "cup"])):
-            assert len(set(ids(panel)) - known_gone - {seed}) == 8
+        assert len(set(ids(page)) - known_gone - {seed}) == 8
+        add_ons = set(ids(kitchen.recommend_for_basket([seed, "cup"])))
+        assert add_ons
+        assert not add_ons & {seed, *known_gone}
         assert str(page).count("<li ") == 8
         served.append(number)
 

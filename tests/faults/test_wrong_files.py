@@ -37,8 +37,8 @@ DAMAGE = {
 
 def all_panels_are_full(shop):
     for product in [product.id for product in shop.products()]:
-        for panel in (shop.recommend(product), shop.recommend_for_basket([product])):
-            assert len(set(ids(panel)) - {product}) == 8
+        assert len(set(ids(shop.recommend(product))) - {product}) == 8
+    assert "strainer" in ids(shop.recommend_for_basket(["pot-iron"], 14))
     assert str(Hooks(shop).on_product_page(None, "mug")).count("<li ") == 8
 
 

@@ -105,6 +105,7 @@ def test_links_in_emails_follow_where_the_urls_are_included(run, tmp_path):
 
 
 def test_a_new_project_follows_what_init_prints(run, tmp_path):
+    run("manage.py", "shopplug", "train")
     seen = json.loads(run("manage.py", "shell", "-c", VISIT).splitlines()[-1])
     assert sorted(re.findall(r'data-product="(\w+)"', seen["page"])) == ["cup", "tea"]
     assert "&lt;Cup&gt;" in seen["page"]

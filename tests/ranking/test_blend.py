@@ -74,14 +74,14 @@ def test_bestsellers_trending_new_and_recently_viewed(shop, clock):
     assert first("bestsellers") == ("steady", "bestseller")
     assert first("trending") == ("rising", "trending")
     assert first("new") == ("fresh", "new")
-    assert [card.source for card in shop.recommend(kind="new")].count("new") == 1
+    assert ids(shop.recommend(kind="new")) == ["fresh"]
     seen = shop.recommend(
         "idle", viewed=["steady", "idle", "rising"], kind="recently_viewed"
     )
     assert ids(seen) == ["rising", "steady"]
     clock.advance(days=100)
     shop.train()
-    assert first("new") == ("fresh", "catalogue")
+    assert shop.recommend(kind="new") == []
 
 
 def test_a_product_added_since_training_gets_a_relevant_panel_at_once(kitchen):
@@ -118,7 +118,7 @@ def test_a_panel_is_not_eight_near_copies_unless_diversity_is_off(candles):
     candles.configure(diversity=0)
     assert copies_in(candles.recommend("seed")) == 8
     candles.configure(diversity=1)
-    assert 1 <= copies_in(candles.recommend("seed")) < by_default < 8
+    assert 1 <= copies_in(candles.recommend("seed")) <= by_default <= 2
 
 
 def test_shoppers_who_do_buy_near_copies_get_them(candles):

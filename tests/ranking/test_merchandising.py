@@ -105,6 +105,43 @@ def test_a_price_limit_is_relative_to_the_seed(kitchen):
     assert len(kitchen.recommend("unknown", 20)) == 14
 
 
+def test_a_price_limit_keeps_out_what_has_no_price(kitchen):
+    stock(kitchen, "unpriced")
+    kitchen.add_rule(Rule("price_limit", max_ratio=2))
+    assert "unpriced" not in ids(kitchen.recommend("cup", 20))
+
+
+def test_an_offer_puts_a_category_with_another(kitchen):
+    rule = kitchen.add_rule(Rule("offer", category="Linen", on_category="Tea"))
+    assert str(rule) == "Offer category Linen with category Tea"
+    panel = kitchen.recommend_for_basket(["pot", "tea"])
+    assert set(ids(panel)[:2]) == {"towel", "apron"}
+    assert len(set(ids(panel))) == len(panel)
+    assert panel[0].reason == "Goes with Assam loose tea"
+    assert kitchen.explain("pot", "tea")[0].evidence[0] == f"Rule {rule.id}: {rule}."
+    assert ids(kitchen.recommend_for_basket(["pot"], 1)) == ["strainer"]
+
+
+def test_a_match_keeps_to_the_pages_attribute_and_follows_the_catalogue(kitchen):
+    stock(kitchen, "mug", "cup", attributes={"Range": "Coast"})
+    stock(kitchen, "pot", attributes={"Range": "Moor"})
+    stock(kitchen, "apron-l", attributes={"range": "moor, coast"})
+    kitchen.add_rule(Rule("match", attribute="range"))
+    assert set(ids(kitchen.recommend("mug"))) == {"cup", "apron"}
+    assert "Match cards to the page's range" in kitchen.why_not("pot", "mug")
+    assert len(kitchen.recommend("tea")) == 8
+    stock(kitchen, "pot", attributes={"Range": "Coast"})
+    assert set(ids(kitchen.recommend("mug"))) == {"cup", "apron", "pot"}
+
+
+def test_a_match_may_be_on_the_brand_and_for_one_category(kitchen):
+    kitchen.add_rule(Rule("match", attribute="brand", category="Pots"))
+    assert {"pot", "pot-iron", "tea"} & set(ids(kitchen.recommend("mug", 20))) == {
+        "pot",
+        "tea",
+    }
+
+
 def test_a_brand_cap_leaves_the_panel_full_where_it_can(kitchen):
     kitchen.add_rule(Rule("brand_cap", amount=1))
     brands = [card.product.brand for card in kitchen.recommend("mug", 6)]
@@ -125,7 +162,8 @@ def test_free_shipping_favours_what_closes_the_gap(kitchen):
     plain = kitchen.recommend_for_basket(["mug"])
     kitchen.configure(free_shipping="30")
     panel = kitchen.recommend_for_basket(["mug"])
-    assert ids(panel).index("pot") < ids(plain).index("pot")
+    assert "pot" not in ids(plain)
+    assert "pot" in ids(panel)[:3]
     closing = [card for card in panel if card.source == "free_shipping"]
     assert closing
     assert all(
@@ -146,6 +184,10 @@ def test_adding_a_rule_twice_keeps_one(kitchen):
         ("promote", {}, "one of"),
         ("pin", {"brand": "Clay"}, "needs the product"),
         ("pin", {"product": "nothing"}, "no product"),
+        ("offer", {"category": "Tea"}, "two sides"),
+        ("offer", {"category": "Teas", "on_category": "Mugs"}, "No product is in"),
+        ("match", {}, "needs an attribute"),
+        ("match", {"attribute": "size"}, "No product has"),
         ("exclude", {}, "needs a product"),
         ("never_pair", {"product": "mug"}, "two sides"),
         ("boost", {"brand": "Clay", "amount": 0}, "above 1"),

@@ -13,31 +13,40 @@ from shopplug import Line, Product, Shop, ShopPlugError
 from shopplug.recommendation import KINDS, METHODS
 
 EVERY_WAY = [{"method": m} for m in METHODS if m not in ("hand_picked", "lsh")] + [
-    {"kind": kind} for kind in KINDS if kind != "recently_viewed"
+    {"kind": kind} for kind in KINDS if kind not in ("recently_viewed", "buy_again")
 ]
+#: The other kinds promise something, and are short sooner than false.
+FULL = ("auto", "for_you", "replacement")
 every_way = pytest.mark.parametrize(
     "way", EVERY_WAY, ids=lambda w: next(iter(w.values()))
 )
 
 
 @every_way
-def test_a_panel_is_full_and_clean(kitchen, way):
+def test_a_panel_is_clean_and_a_page_is_full(kitchen, way):
     kitchen.upsert_products(
         [Product("tea", available=False), Product("cup", hidden=True)]
     )
     others = {p.id for p in kitchen.products()} - {"mug", "tea", "cup"}
     for n in (0, 1, 8, 11, 50):
         page = ids(kitchen.recommend("mug", n, **way))
-        assert len(set(page)) == len(page) == min(n, 11)
+        assert len(set(page)) == len(page) <= n
+        assert len(page) == min(n, 11) or way.get("kind", "auto") not in FULL
         assert set(page) <= others
     basket = kitchen.recommend_for_basket(["mug", "AP-S"], 50, **way)
-    assert sorted(ids(basket)) == sorted(others - {"apron"})
+    assert set(ids(basket)) <= others - {"apron"}
     assert [c.score for c in basket] == sorted((c.score for c in basket), reverse=True)
     assert all(card.reason and "{" not in card.reason for card in basket)
 
 
 @every_way
-def test_a_hidden_product_is_gone_from_the_next_call_in_every_worker(kitchen, way):
+def test_a_hidden_product_is_gone_from_the_next_call_in_every_worker(
+    kitchen, clock, way
+):
+    clock.advance(days=1)
+    stock(kitchen, "fresh")
+    sell(kitchen, *["board"] * 30, days_ago=0.1)
+    kitchen.train()
     worker = Shop(kitchen.path)
     first = worker.recommend("mug", **way)[0].product.id
     kitchen.upsert_products([Product(first, available=False)])
@@ -49,7 +58,7 @@ def test_a_hidden_product_is_gone_from_the_next_call_in_every_worker(kitchen, wa
     assert first in ids(worker.recommend("mug", 20, **way))
 
 
-def test_any_stock_and_any_basket_give_a_full_clean_panel(kitchen):
+def test_any_stock_and_any_basket_give_a_clean_panel_and_a_full_page(kitchen):
     known = [product.id for product in kitchen.products()]
     some = st.lists(st.sampled_from([*known, "unknown"]), max_size=6)
 
@@ -67,7 +76,9 @@ def test_any_stock_and_any_basket_give_a_full_clean_panel(kitchen):
             (page, on_sale - {"mug"}),
         ):
             assert set(ids(panel)) <= eligible
-            assert len(set(ids(panel))) == len(panel) == min(n, len(eligible))
+            assert len(set(ids(panel))) == len(panel) <= n
+        if way.get("kind", "auto") in FULL:
+            assert len(page) == min(n, len(on_sale - {"mug"}))
 
     check()
 
@@ -102,8 +113,9 @@ def test_a_tiny_or_wordless_catalogue_trains_and_serves(shop, size, name):
     sell(shop, "0 1 2", "0 1", "9")
     shop.train(lsh=True)
     for way in [*EVERY_WAY, {"method": "lsh"}]:
-        assert len(shop.recommend(0, **way)) == max(size - 1, 0)
-        assert len(shop.recommend_for_basket([0, 1], **way)) == max(size - 2, 0)
+        page, others = shop.recommend(0, **way), max(size - 1, 0)
+        assert len(page) == others or way.get("kind", "auto") not in FULL
+        assert set(ids(shop.recommend_for_basket([0, 1], **way))) <= {"2"}
 
 
 def test_an_untrained_shop_offers_products_of_a_like_name_or_category(shop):

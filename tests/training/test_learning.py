@@ -17,7 +17,9 @@ from shopplug.training import data, facts, softmax, text
 
 def weights(shop, task):
     model = shop.ranker.version().model
-    return dict(zip(feature_names(model.facts, task), model.arrays[task], strict=True))
+    return dict(
+        zip(feature_names(model.facts, task), model.arrays[task][0], strict=True)
+    )
 
 
 def panels(shop):
@@ -176,7 +178,7 @@ def test_the_linear_text_search_finds_nearly_all_that_the_exact_one_does(
     products, _ = data.load(shop.store.db, shop.clock())
     vectors, place = (
         text.vectorise(products, shop.settings).vectors,
-        facts.labels(products).place,
+        facts.columns(products).place,
     )
     exact = text.nearest(vectors, place)
     monkeypatch.setattr(text, "_WORK", 1000)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from flask import Flask, render_template_string, request, session
 from serving import beacon, ids, rows, shown
+from shops import sell
 
 from shopplug import Product, Rule, Shop
 from shopplug.evaluation.report import build_report
@@ -66,8 +67,10 @@ def test_each_page_shows_the_variant_that_is_pinned_to_it(shop):
             assert link in html
 
 
-@pytest.mark.parametrize("kind", ["auto", "similar", "new"])
+@pytest.mark.parametrize("kind", ["auto", "similar", "bestsellers"])
 def test_a_category_and_a_brand_narrow_any_panel(kitchen, kind):
+    sell(kitchen, *["mug-red", "mug-tin"] * 2)
+    kitchen.train()
     kitchen.add_rule(Rule("pin", "towel"))
     client = host(kitchen, "{{ shopplug_panel(**request.args) }}")
     for path in ("/", "/shopplug/panel"):

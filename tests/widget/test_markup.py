@@ -111,7 +111,7 @@ def test_the_email_layout_has_whole_addresses_and_nothing_to_run(kitchen):
         assert html.startswith("<table")
         assert 'href="https://tea.example/p/tea"' in html
         assert 'src="https://tea.example/tea.jpg"' in html
-        assert len(shown(html)) == 12
+        assert "mug-red" not in shown(html)
         assert not re.search("<(script|form|link|style|shopplug)|class=", html)
 
 

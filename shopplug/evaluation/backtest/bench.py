@@ -121,9 +121,7 @@ class Bench:
         path = next(self._paths)
         trainer.publish(path, history, lsh=lsh)
         plain = Controls(0, settings, [], None)
-        return Model(
-            Snapshot(plain, self.index, ModelFile(path), history.newest, {}), n
-        )
+        return Model(Snapshot(plain, self.index, ModelFile(path), history.newest), n)
 
 
 def blind_to(history: History, hidden: Groups) -> History:

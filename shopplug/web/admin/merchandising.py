@@ -30,6 +30,7 @@ def show(**context: Any) -> Response:
         "merchandising",
         rules=[(rule, in_words(shop, rule)) for rule in shop.rules()],
         now=shop.clock(),
+        kept_out=shop.kept_out(),
         values={name: getattr(shop.settings, name) for name in _TUNABLE},
         overridden=[name.lower() for name in settings.from_environment()],
         placements=PLACEMENTS,

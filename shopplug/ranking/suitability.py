@@ -1,0 +1,101 @@
+"""Which candidates a merchant would stand by. Real orders overrule the catalogue."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from shopplug.model import BOUGHT, TEXT, Facts, Floats, Ints
+from shopplug.model.features import FIT, GOES_WITH, SAME_TYPE
+from shopplug.model.fit import CLASH
+from shopplug.ranking.context import Candidate, Context
+
+#: Orders in common that vouch for a pair. Overruling a clash or a price takes more,
+#: and this share of the seed's orders.
+_VOUCHING, _OVERRULING, _OVERRULING_SHARE = 2, 3, 0.02
+#: Text this alike ties two types: they share a theme or a model's name.
+_THEME = 0.3
+#: Colours and pack sizes of one product that a panel shows while it has other things.
+_OF_A_FAMILY = 2
+#: How far down the ranking other things are looked for.
+_LOOKED_AT = 400
+
+
+def suitable(
+    context: Context,
+    facts: Facts,
+    seeds: list[int],
+    numbers: Ints,
+    values: Floats,
+    peaks: Floats,
+) -> Ints:
+    """The places of the candidates that may be shown.
+
+    `values` are their features, and `peaks` their strongest ties to any of `seeds`.
+    """
+    bought, keep = peaks[:, BOUGHT], values[FIT] > CLASH
+    if context.query.kind in ("similar", "replacement"):
+        return keep.nonzero()[0]
+    orders = min(map(facts.orders.item, seeds))
+    overruled = bought >= max(_OVERRULING, _OVERRULING_SHARE * orders)
+    if not context.wants_add_ons:
+        return (keep | overruled).nonzero()[0]
+
+    themed = (peaks[:, TEXT] >= _THEME) > np.maximum(
+        values[SAME_TYPE], facts.are_main.take(numbers)
+    )
+    tied = (values[GOES_WITH] > 0) | themed | (bought >= _VOUCHING)
+    cheap = facts.log_price.take(numbers) <= dearest(context, facts, seeds)
+    keep = (keep & tied & cheap) | overruled
+    # Nobody adds a phone on the way to pay for its case.
+    if context.query.placement == "checkout":
+        keep &= cheap
+    return keep.nonzero()[0]
+
+
+def vouch(orders: float, sessions: float) -> bool:
+    return orders >= _VOUCHING or sessions >= _OVERRULING
+
+
+def dearest(context: Context, facts: Facts, seeds: list[int]) -> float:
+    """The log of the most that an add-on to these may cost."""
+    most = facts.dearest_add_on(max(map(facts.log_price.item, seeds)))
+    return (
+        max(most, math.log(context.shipping_gap[1])) if context.shipping_gap else most
+    )
+
+
+def varied(context: Context, found: Iterator[Candidate]) -> Iterator[Candidate]:
+    """Put off a product's further colours and sizes, and its namesakes."""
+    model, wanted = context.snapshot.model, context.snapshot.settings.diversity != 0
+    if model and wanted and not model.about["sells_families"]:
+        return _varied(context, model.facts, found)
+    return found
+
+
+def _varied(
+    context: Context, facts: Facts, found: Iterator[Candidate]
+) -> Iterator[Candidate]:
+    size, late = facts.size, []
+    families, copies = list[int](), list[int]()
+    # A card named just like the page would look like a mistake.
+    named = context.seeds if context.query.kind == "auto" else ()
+    twins = {facts.twins.item(seed) for seed in named if seed < size}
+    for candidate in islice(found, _LOOKED_AT):
+        if (number := candidate[0]) < size:
+            twin, family, copy = (
+                facts.twins.item(number),
+                facts.families.item(number),
+                facts.copies.item(number),
+            )
+            repeats = max(families.count(family), copies.count(copy)) >= _OF_A_FAMILY
+            if (repeats or twin in twins) and not context.vouched_for(number):
+                late.append(candidate)
+                continue
+            twins.add(twin)
+            families.append(family)
+            copies.append(copy)
+        yield candidate
+    yield from late
+    yield from found

@@ -1,0 +1,187 @@
+"""Types of product in ordinary retail, their names, and which go with which.
+
+The table is model-labelled. Each CSV file has a row for each type:
+
+- The first English word is the type's name. A word that ends in `?` often means
+  something else, and counts only where the shop has more of that department.
+- `marks`: `main` is a main purchase, which is no add-on unless a row lists it.
+  `sized` must match in size. `fitted` is of use only with what it is made for.
+  `men` and `women` say who wears it.
+- `goes_with` lists its add-ons, the likeliest first.
+"""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import product
+from typing import NamedTuple
+
+from shopplug.model.vocabulary import plain, split
+from shopplug.phrases import LANGUAGES
+
+#: Languages that say what a thing is first, as in "funda de cuero".
+HEAD_FIRST = ("fr", "es", "it")
+_COMPOUNDING = ("de", "nl")
+_LINKS = {"de", "d", "du", "a", "da", "di", "del", "en", "l"}
+#: Endings of the singular, each with what the plural may have in its place.
+_PLURALS: dict[str, dict[str, tuple[str, ...]]] = {
+    "en": {"": ("s",), "(?<=[sxho])": ("es",), "y": ("ies",), "fe?": ("ves",)},
+    "de": {"": ("e", "n", "en", "er", "s")},
+    "fr": {"": ("s",), "(?<=u)": ("x",)},
+    "es": {"": ("s", "es")},
+    "it": {
+        "[oe]": ("i",),
+        "a": ("e",),
+        "(?<=[cg])o": ("hi",),
+        "(?<=[cg])a": ("he",),
+        "io": ("i",),
+    },
+    "nl": {
+        "": ("s", "en"),
+        r"([^aeiou])": (r"\1\1en",),
+        r"([aeou])\1(.)": (r"\1\2en",),
+    },
+}
+
+
+class Entry(NamedTuple):
+    name: str
+    department: str
+    marks: frozenset[str]
+    goes_with: tuple[str, ...]
+
+
+class Sense(NamedTuple):
+    entry: Entry
+    doubtful: bool
+
+
+class Mention(NamedTuple):
+    senses: tuple[Sense, ...]
+    #: Whether it stands where the language puts the word for what a thing is.
+    at_head: bool
+    #: What follows a compound is mostly its flavour, as in "Hundefutter Lachs".
+    compound: bool
+
+
+@cache
+def _rows() -> list[tuple[Entry, dict[str, str]]]:
+    found = []
+    for file in sorted(files(__name__).iterdir(), key=lambda file: file.name):
+        if file.name.endswith(".csv"):
+            for row in csv.DictReader(file.read_text("utf-8").splitlines()):
+                name = row["en"].partition(";")[0].rstrip("?")
+                marks, partners = row["marks"].split(), row["goes_with"].split("; ")
+                entry = Entry(
+                    name, row["department"], frozenset(marks), tuple(partners)
+                )
+                found.append((entry, row))
+    return found
+
+
+def entries() -> list[Entry]:
+    return [entry for entry, _ in _rows()]
+
+
+@cache
+def _singulars(language: str) -> dict[tuple[str, ...], list[Sense]]:
+    found = defaultdict(list)
+    for entry, row in _rows():
+        for phrase in plain(row[language]).split("; "):
+            found[tuple(split(phrase))].append(Sense(entry, phrase.endswith("?")))
+    return found
+
+
+@cache
+def _phrases(language: str) -> dict[tuple[str, ...], list[Sense]]:
+    endings = [
+        (re.compile(f"{ending}$"), plural)
+        for ending, plurals in _PLURALS[language].items()
+        for plural in plurals
+    ]
+    found = defaultdict[tuple[str, ...], list[Sense]](list)
+    singulars = _singulars(language)
+    for phrase, senses in singulars.items():
+        forms = [
+            {word, *(ending.sub(plural, word, 1) for ending, plural in endings)}
+            for word in phrase
+        ]
+        for form in product(*forms):
+            # "Shorts" is a word of its own, not several of "short".
+            if form == phrase or all(s.doubtful for s in singulars.get(form, ())):
+                found[form] += senses
+    return dict(found)
+
+
+def language_of(names: list[list[str]], stated: str) -> str:
+    """The language that names the most of these. Few shops state theirs."""
+    english = _singulars("en")
+    ends = [
+        [*words, *(w[-n:] for w in words for n in range(5, len(w) - 3))]
+        for words in names
+    ]
+
+    def named(language: str) -> float:
+        own = {
+            phrase[0]
+            for phrase in _singulars(language)
+            if len(phrase) == 1 and (language == "en" or phrase not in english)
+        }
+        count = sum(
+            not own.isdisjoint(words)
+            for words in (ends if language in _COMPOUNDING else names)
+        )
+        # Shops of every language use English words.
+        return (count + 0.5 * (language == stated)) * (1 if language == "en" else 2)
+
+    return max(LANGUAGES, key=named)
+
+
+class Dictionary:
+    """Finds the types that a run of words mentions, in one language or in English."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._links = _LINKS if language in HEAD_FIRST else set()
+        self._senses = {
+            tuple(word for word in phrase if word not in self._links): tuple(senses)
+            for one in dict.fromkeys(["en", language])
+            for phrase, senses in _phrases(one).items()
+        }
+        self._starts = {phrase[0] for phrase in self._senses if len(phrase) > 1}
+
+    def mentions(self, words: list[str]) -> list[Mention]:
+        """The likeliest to say what the thing is comes first."""
+        found = list(self._scan([word for word in words if word not in self._links]))
+        if self.language in HEAD_FIRST:
+            return found
+        return sorted(found, key=lambda one: one.compound)[::-1]
+
+    def _scan(self, words: list[str]) -> Iterator[Mention]:
+        at, head_first = 0, self.language in HEAD_FIRST
+        while at < len(words):
+            compound = False
+            for length in (3, 2, 1) if words[at] in self._starts else (1,):
+                if senses := self._senses.get(tuple(words[at : at + length])):
+                    break
+            else:
+                senses, compound = self._compound(words[at]), True
+            if senses:
+                last = at + length >= len(words)
+                yield Mention(
+                    senses, at == 0 if head_first else last or compound, compound
+                )
+            at += length
+
+    def _compound(self, word: str) -> tuple[Sense, ...] | None:
+        """A "Regenjacke" is a "Jacke"."""
+        if self.language in _COMPOUNDING:
+            for start in range(3, len(word) - 2):
+                if senses := self._senses.get((word[start:],)):
+                    # Three letters end many a word by chance.
+                    short = len(word) - start == 3
+                    return tuple(Sense(s.entry, s.doubtful or short) for s in senses)
+        return None
