@@ -9,7 +9,7 @@ from benchmarks.timing import show
 #: These run on each shop. Each module's `rows(shop)` gives its figures.
 PER_SHOP = ("learning", "calls", "http_load", "commands", "memory")
 #: These make their own shops. Each module's `main()` prints its figures.
-STANDALONE = ("reminders", "dashboard", "years", "faults", "scale")
+STANDALONE = ("reminders", "dashboard", "years", "customers", "faults", "scale")
 #: Slow, and of interest only for the choice of text search.
 ON_REQUEST = ("text_search",)
 

@@ -223,8 +223,9 @@ def counts(record: HookRecord, automated: object) -> bool:
 def _own_customer(visitor: str | None) -> Any:
     """Who is signed in, unless the request is somebody else's, such as the staff's."""
     page = current_page()
-    own = page and page.customer and str(page.visitor() or "") == (visitor or "")
-    return page.customer() if page and page.customer and own else None
+    if page and page.customer and page.visitor() in (None, visitor):
+        return page.customer()
+    return None
 
 
 def _product(product_id: Id) -> Fields:

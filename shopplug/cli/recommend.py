@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--method", type=click.Choice(METHODS), help="In place of the setting.")
 @click.option("--category", help="Only products of this category or subcategory.")
 @click.option("--brand", help="Only products of this brand.")
+@click.option("--customer", help="Draw on this account's or address's orders.")
 @click.option("--explain", is_flag=True, help="Show the evidence for each product.")
 @click.option("--why-not", metavar="ID", help="Say why this product is not shown.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -46,7 +47,7 @@ def command(
         cards = [_as_json(c) | ({"evidence": e} if explain else {}) for c, e in panel]
         click.echo(json.dumps(cards, indent=2, ensure_ascii=False))
     elif not panel:
-        click.echo("There is nothing to recommend: no other product is on sale.")
+        click.echo("There is nothing to recommend: no product that suits is on sale.")
     elif explain:
         for place, (card, evidence) in enumerate(panel, 1):
             title = f"{place}. {card.product.name} [{card.product.id}]: {card.reason}"

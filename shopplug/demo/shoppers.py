@@ -22,6 +22,7 @@ from shopplug.widget import Panel
 DOMAIN = "@simulated.example"
 #: Days and visits before shopplug was put in, and since.
 _PAST, _LIVE = (60, 1_200), (30, 1_200)
+_SUPPLIES = ("Balloons", "Face paint", "Tableware", "Bunting")
 _EXPERIMENT_DAYS = 21
 _REMIND_EVERY = 6 * HOUR
 
@@ -46,6 +47,7 @@ class _Simulation:
         for product in filter(None, map(shop.product, costumes())):
             self.themes.setdefault(product.keywords, []).append(product)
         self.import_the_past()
+        self.add_regulars()
         shop.train()
         shop.configure(remind_holdout=0.2)
         # One transaction for all the hooks' writes, so that the demo starts soon.
@@ -93,6 +95,19 @@ class _Simulation:
                 orders.append(Order(visitor, basket, at + 600, visitor))
         self.now += _PAST[0] * DAY
         self.shop.record(EventsImported(at=self.now, events=sorted(views)))
+        self.shop.add_orders(orders)
+
+    def add_regulars(self) -> None:
+        """Party organisers, who buy one outfit and then supplies every few weeks."""
+        chance, orders = random.Random(2), []
+        for number, theme in enumerate([*self.themes.values()] * 3):
+            supplies = [one for one in theme if one.subcategory in _SUPPLIES]
+            for step in range(4):
+                bought = supplies if step else theme[:1]
+                lines = [Line(one.id, price=one.price) for one in bought]
+                at = self.now - (3.5 - step + chance.uniform(0, 0.2)) * 35 * DAY
+                who = f"regular-{number}"
+                orders.append(Order(f"{who}-{step}", lines, at, customer=who))
         self.shop.add_orders(orders)
 
     def go_live(self) -> None:

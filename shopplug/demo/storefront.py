@@ -32,6 +32,7 @@ from shopplug.evaluation.report import is_simulated
 from shopplug.flask import ShopPlug
 from shopplug.hooks import Hooks
 from shopplug.reminders import remind, restored_address, survey
+from shopplug.store import customers
 from shopplug.values import as_address
 from shopplug.widget import display
 from shopplug.widget.cards import CardMaker, variant_label
@@ -58,6 +59,7 @@ def create_app(shop: Shop, folder: Path) -> Flask:
         PRODUCTS=products,
         PICTURED=any(product.image for product in products),
         AISLES=[name for name, _ in aisles.most_common(_AISLES) if name],
+        REGULAR=_regular(shop),
         INBOX=Inbox(folder),
     )
     app.register_blueprint(pages)
@@ -65,10 +67,16 @@ def create_app(shop: Shop, folder: Path) -> Flask:
         app,
         shop,
         visitor=lambda request: session.get("visitor"),
+        customer=lambda request: session.get("customer"),
         restore=restore,
         is_admin=lambda request: True,
     )
     return app
+
+
+def _regular(shop: Shop) -> str | None:
+    with shop.store.read() as db:
+        return customers.most_frequent(db)
 
 
 def visitor() -> str:
@@ -121,6 +129,15 @@ def browse() -> str:
     number = min(max(request.args.get("page", 1, int), 1), last)
     shown = found[(number - 1) * _PER_PAGE : number * _PER_PAGE]
     return page("browse", products=shown, count=len(found), number=number, last=last)
+
+
+@pages.post("/account")
+def account() -> Answer:
+    """Signs in without a password as a returning customer, or out again."""
+    signing_in = not session.get("customer")
+    session["customer"] = current_app.config["REGULAR"] if signing_in else None
+    hooks.on_sign_in(visitor(), session["customer"])
+    return redirect(url_for(".browse"))
 
 
 @pages.get("/product")

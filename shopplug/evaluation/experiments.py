@@ -18,6 +18,7 @@ _NAMES = {
     "blend": "Automatic blend",
     "hand_picked": "Hand-picked only",
     "none": "No panel",
+    "anonymous": "Not knowing the customer",
     "text": "Similar wording",
     "associations": "Viewed together",
     "popularity": "Most popular",

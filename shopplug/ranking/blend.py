@@ -6,6 +6,7 @@ from itertools import repeat
 from shopplug.model import BOUGHT, MAX_SEEDS, TEXT
 from shopplug.model.diversity import TYPE_COST, spread
 from shopplug.model.features import CANDIDATES, candidates, features
+from shopplug.model.habits import with_more
 from shopplug.ranking import reasons, search
 from shopplug.ranking.context import Candidate, Context, because
 from shopplug.ranking.stand_ins import neighbours
@@ -14,6 +15,8 @@ from shopplug.store.model_file import ModelFile
 
 #: Names this alike put a new product ahead of the trained ones.
 _SISTER = 0.5
+#: What a customer's past must add to a score for it to need no tie to the basket.
+_HABIT = 1.0
 
 
 def blend(context: Context) -> Iterator[Candidate]:
@@ -48,7 +51,11 @@ def _scored(
         task = purpose = "basket"
     else:
         task = purpose = "session" if len(seeds) > 1 else "product"
-    most = max(CANDIDATES, query.n + len(context.left_out))
+    most, known = max(CANDIDATES, query.n + len(context.left_out)), query.known
+    shift = known.shift("basket" if query.basket else "product") if known else None
+    if known and shift is not None and query.basket:
+        more = known.likeliest[known.likeliest != seeds[0]]
+        rows, most = with_more(rows, more), most + len(more)
     found = candidates(facts, task, seeds, rows, context.rules.allowed, most)
     values = features(facts, task, stand_ins, found)
     subjects = seeds if task == "basket" else seeds[-1:]
@@ -60,6 +67,15 @@ def _scored(
     kept = suitable(
         context, facts, stand_ins[-len(subjects) :], found.numbers, values, found.peaks
     )
+    habitual: set[int] = set()
+    if shift is not None:
+        added = shift.take(found.numbers)
+        scores += added
+        if query.basket:
+            strong = added >= _HABIT
+            habitual = set(found.numbers[strong].tolist())
+            strong[kept] = True
+            kept = strong.nonzero()[0]
     scores = scores.take(kept)
     best_first = (-scores).argsort(kind="stable")
     order = kept.take(best_first)
@@ -68,11 +84,15 @@ def _scored(
     strongest = reasons.chooser(context, facts, seeds, stand_ins)
 
     def why(number: int) -> tuple[str, int | None]:
-        return strongest(number, *evidence[order.item(numbers.index(number))].tolist())
+        said = strongest(number, *evidence[order.item(numbers.index(number))].tolist())
+        if known and (number in known.again or said[1] is None):
+            return known.reason(number) or said
+        return said
 
     def vouched_for(number: int) -> bool:
-        return number in numbers and vouch(
-            *found.peaks[order[numbers.index(number)], BOUGHT:TEXT].tolist()
+        return number in habitual or (
+            number in numbers
+            and vouch(*found.peaks[order[numbers.index(number)], BOUGHT:TEXT].tolist())
         )
 
     context.vouched_for = vouched_for

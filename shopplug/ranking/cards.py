@@ -9,7 +9,7 @@ from typing import Any
 
 from shopplug.phrases import reason
 from shopplug.product import Product
-from shopplug.ranking import lists, text_and_associations
+from shopplug.ranking import lists, personal, text_and_associations
 from shopplug.ranking.blend import blend
 from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.context import Candidate, Context, Method, because, context_of
@@ -28,8 +28,8 @@ _KINDS: dict[str, Method] = {
     "trending": lists.trending,
     "new": lists.new,
     "recently_viewed": lists.recently_viewed,
-    "for_you": lists.bestsellers,
-    "buy_again": lambda context: (),
+    "for_you": personal.for_you,
+    "buy_again": personal.buy_again,
 }
 _METHODS: dict[str, Method] = {
     "blend": blend,

@@ -41,6 +41,8 @@ def context_of(snapshot: Snapshot, query: Query) -> Context:
     seeds = _numbers_of(index, query.seeds)
     earlier = [n for n in _numbers_of(index, query.viewed) if n not in seeds]
     left_out = {*seeds, *_numbers_of(index, query.exclude)}
+    if query.known:
+        left_out.update(query.known.lasting)
     pinnable = query.kind in ("auto", "bought_together")
     rules = snapshot.merchandising.for_panel(seeds, query.placement, pinnable)
     for name, tags in (

@@ -56,6 +56,8 @@ def why_not(snapshot: Snapshot, absent: str, query: Query) -> str:
     if number in context.seeds:
         where = "in the basket" if context.query.basket else "the product being viewed"
         return f"{name} is {where}."
+    if query.known and number in query.known.lasting:
+        return f"The customer has {name}, and it is seldom bought twice."
     if number in context.left_out:
         return f"The request asked to leave out {name}."
     if not snapshot.index.eligible[number]:
@@ -139,6 +141,8 @@ def _by_catalogue(model: ModelFile, seed: int, name: str, number: int) -> Iterat
 
 def _evidence(context: Context, number: int) -> Iterator[str]:
     snapshot, model = context.snapshot, context.snapshot.model
+    if known := context.query.known:
+        yield from known.evidence(number)
     seeds = (context.earlier + context.seeds)[-MAX_SEEDS:]
     products = dict(zip(seeds, snapshot.index.products(seeds), strict=True))
     if model and seeds:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shopplug.errors import InputError
 from shopplug.history import MAX_LINES
 from shopplug.recommendation import KINDS, MAX_CARDS, METHODS, check_placement
 from shopplug.values import Amount
+
+if TYPE_CHECKING:
+    from shopplug.ranking.customer import Customer
 
 
 class Query(NamedTuple):
@@ -30,6 +33,8 @@ class Query(NamedTuple):
     brand: str | None = None
     #: An account's id or an address. Only the shop's server may name one.
     customer: str | None = None
+    #: What their orders say. The ranker fills it in.
+    known: Customer | None = None
 
     @classmethod
     def asked(

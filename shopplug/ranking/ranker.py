@@ -15,10 +15,11 @@ from shopplug.product import Product
 from shopplug.ranking.attribute_values import values_of
 from shopplug.ranking.cards import cards
 from shopplug.ranking.catalogue_index import CatalogueIndex, bytes_of
+from shopplug.ranking.customer import customer_of
 from shopplug.ranking.explain import Explanation, explain, why_not
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Controls, Snapshot
-from shopplug.recommendation import Recommendation
+from shopplug.recommendation import PERSONAL_KINDS, Recommendation
 from shopplug.rules import Rule
 from shopplug.store import Store, controls, files
 from shopplug.store.model_file import ModelFile
@@ -121,8 +122,10 @@ class Ranker:
 
     def recommend(self, query: Query) -> list[Recommendation]:
         snapshot = self.version()
-        if query.kind == "buy_again":
-            return []
+        if query.customer:
+            # It changes with their orders, so it is not kept.
+            panel = self._answer(cards, snapshot, query)
+            return self.recommend(query) if self._has_ended(snapshot) else panel
         try:
             return list(snapshot.panels[query][1])
         except KeyError:
@@ -149,7 +152,7 @@ class Ranker:
         query.check()
         with self._store.read():
             try:
-                return work(snapshot, query)
+                return work(snapshot, self._with_customer(snapshot, query))
             except ShopPlugError:
                 raise
             except Exception as error:
@@ -164,7 +167,20 @@ class Ranker:
             with self._lock:
                 if self._snapshot is snapshot:
                     self._snapshot = plain
-            return work(plain, query)
+            return work(plain, self._with_customer(plain, query))
+
+    def _with_customer(self, snapshot: Snapshot, query: Query) -> Query:
+        if not (query.customer and query.kind in PERSONAL_KINDS):
+            return query
+        known = customer_of(snapshot, str(query.customer), self._clock())
+        return query._replace(known=known)
+
+    def orders_known(self, customer: str) -> int:
+        """How many of a customer's orders their panels draw on."""
+        snapshot = self.version()
+        with self._store.read():
+            known = customer_of(snapshot, customer, self._clock())
+        return len(known.past.at) if known else 0
 
     def product(self, some_id: str) -> Product | None:
         index = self.version().index

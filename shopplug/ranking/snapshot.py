@@ -22,6 +22,7 @@ from shopplug.store.model_file import ModelFile
 
 #: Roughly how many bytes the remembered panels may keep alive.
 _PANEL_BUDGET = 48_000_000
+_CUSTOMER_BUDGET = 16_000_000
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -67,6 +68,9 @@ class Snapshot:
         self.until = min((at for at in moments if at and at > now), default=math.inf)
         #: What `once` has worked out.
         self.worked_out = SharedCache[tuple[Any, ...], Any](64)
+        #: The customers who were asked about lately.
+        each = 60_000 + 8 * len(index.ids)
+        self.customers = SharedCache[tuple[Any, ...], Any](_CUSTOMER_BUDGET // each + 1)
         #: Panels already made, each with its size.
         self.panels = SharedCache[Query, tuple[int, tuple[Recommendation, ...]]](
             _PANEL_BUDGET, itemgetter(0)

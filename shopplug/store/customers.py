@@ -45,6 +45,12 @@ def bought(db: Database, customer: str, most: int) -> list[tuple[float, list[str
     return [(at, [x[0] for x in orjson.loads(lines)]) for at, lines in reversed(rows)]
 
 
+def most_frequent(db: Database) -> str | None:
+    sql = f"""select {OWNER} as name from orders where name not null
+        group by name having count(*) > 1 order by count(*) desc, name limit 1"""
+    return next((name for (name,) in db.conn.execute(sql)), None)
+
+
 def orders_revision(db: Database) -> int:
     return db.conn.execute("select orders_revision from shop").fetchone()[0]
 

@@ -12,6 +12,7 @@ from shopplug.settings import DAY
 from shopplug.store import catalogue
 from shopplug.store.addresses import address_key
 from shopplug.store.baskets import Basket, unpacked
+from shopplug.store.customers import OWNER
 
 #: For this long after an order, a basket of the same products may be that order.
 ECHO = DAY
@@ -40,11 +41,13 @@ def orders(db: Database) -> Iterator[Order]:
         )
 
 
-def everything(db: Database) -> Iterator[tuple[float, str | None, list[str]]]:
-    """The time, visitor and product ids of each order that stands."""
-    sql = "select at, visitor, lines from orders where not cancelled"
-    for at, visitor, lines in db.conn.execute(sql):
-        yield at, visitor, [line[0] for line in orjson.loads(lines)]
+def everything(
+    db: Database,
+) -> Iterator[tuple[float, str | None, str | None, list[str]]]:
+    """The time, visitor, customer and product ids of each order that stands."""
+    sql = f"select at, visitor, {OWNER}, lines from orders where not cancelled"
+    for at, visitor, customer, lines in db.conn.execute(sql):
+        yield at, visitor, customer, [line[0] for line in orjson.loads(lines)]
 
 
 def without_copies(db: Database, given: Sequence[Order]) -> list[Order]:

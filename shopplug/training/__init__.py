@@ -56,6 +56,8 @@ def train(
     with store.read() as db:
         learnt = controls.learnable(db)
         products, history = data.load(db, now)
+    if not settings.remember_customers:
+        history = history.without_customers()
     say("Comparing product texts")
     size, trainer = len(products), Trainer(products, settings)
     # Long descriptions are most of a catalogue's memory, and have been read.

@@ -107,15 +107,23 @@ class History:
     baskets: Groups
     #: Ids that match no product, most frequent first.
     unmatched: list[str]
+    #: Orders' lines by time: `at`, `order`, `product`, and `customer` or -1. Empty in
+    #: a shop that knows no customers.
+    purchases: pd.DataFrame
 
     @property
     def newest(self) -> float:
         times = (groups.at for groups in (self.orders, self.sessions, self.baskets))
         return float(max((at[-1] for at in times if len(at)), default=0))
 
+    def without_customers(self) -> History:
+        return replace(self, purchases=self.purchases[:0])
+
     def before(self, moment: float) -> History:
         parts = {n: getattr(self, n) for n in ("orders", "sessions", "baskets")}
-        return replace(self, **{n: g.where(g.at < moment) for n, g in parts.items()})
+        earlier: Any = {n: g.where(g.at < moment) for n, g in parts.items()}
+        lines = self.purchases
+        return replace(self, **earlier, purchases=lines[lines["at"] < moment])
 
 
 def load(db: Database, now: float) -> tuple[Catalogue, History]:
@@ -164,11 +172,8 @@ def _history(db: Database, products: Catalogue, now: float) -> History:
     merchandise = np.array([*counts, False])
     browsed = _browsing(db, codes)
     browsed = browsed[merchandise[browsed["product"]]]
-    times, buyers, lines = list(zip(*orders.everything(db), strict=True)) or [
-        (),
-        (),
-        (),
-    ]
+    columns = list(zip(*orders.everything(db), strict=True)) or [()] * 4
+    times, buyers, owners, lines = columns
     lengths = [len(one) for one in lines]
     bought = pd.DataFrame(
         {
@@ -200,7 +205,15 @@ def _history(db: Database, products: Catalogue, now: float) -> History:
         _grouped(views, size),
         _grouped(_in_sessions(adds), size),
         [some_id for some_id, _ in codes.unmatched.most_common()],
+        _purchases(bought, owners),
     )
+
+
+def _purchases(bought: pd.DataFrame, owners: tuple[str | None, ...]) -> pd.DataFrame:
+    lines = bought.loc[:, ["at", "order", "product"]] if any(owners) else bought[:0]
+    customers = pd.factorize(np.array(owners, object))[0].astype(np.int32)
+    lines = lines.assign(customer=customers[lines["order"]])
+    return lines.drop_duplicates(["order", "product"]).sort_values("at", kind="stable")
 
 
 def _browsing(db: Database, codes: _Codes) -> pd.DataFrame:

@@ -14,13 +14,20 @@ _MAX_PRODUCTS = 2_500
 _RIDGE, _RIDGE_SHARE = 50, 0.5
 
 
-def ease(by_product: Matrix, rows: Matrix, own: Any, unit: float, most: int) -> Matrix:
+def ease(
+    by_product: Matrix,
+    rows: Matrix,
+    own: Any,
+    unit: float,
+    most: int,
+    among: int = _MAX_PRODUCTS,
+) -> Matrix:
     """`by_product @ rows` is the weighted co-occurrence, and `own` its diagonal.
 
     `unit` is the weight of an ordinary group.
     """
     # Of a product seen once or twice, the other tables say all there is.
-    size = min(_MAX_PRODUCTS, int((np.diff(by_product.indptr) > 2).sum()))
+    size = min(among, int((np.diff(by_product.indptr) > 2).sum()))
     if size < 2:
         return Matrix((len(own), len(own)), dtype=np.float32)
     busiest = np.sort(np.argsort(-own, kind="stable")[:size])

@@ -12,7 +12,7 @@ _ROUNDS = 8
 class Examples(NamedTuple):
     #: A row for each feature, and a column for each candidate of each question.
     features: Floats
-    #: The column where each question's candidates start, and that of its answer.
+    #: The column where each question's candidates start, and those of its answers.
     starts: Ints
     answers: Ints
 
@@ -36,6 +36,7 @@ def fit(examples: Examples, prior: Floats, pull: float) -> Floats:
     features, starts, answers = examples
     stiffness = pull * (features[:, ::7].var(1) + 1e-3)
     observed = features[:, answers].sum(1)
+    counts = np.diff(answers.searchsorted(starts), append=len(answers)).astype("f")
 
     def cost(weights: Floats) -> tuple[float, Floats]:
         chances = _chances(examples, weights)
@@ -45,10 +46,10 @@ def fit(examples: Examples, prior: Floats, pull: float) -> Floats:
     weights = prior.astype(float)
     lowest, chances = cost(weights)
     for _ in range(_ROUNDS):
-        weighed = features * chances
+        weighed = features * (chances * counts.repeat(examples.lengths))
         expected = np.add.reduceat(weighed, starts, axis=1)
         slope = expected.sum(1) - observed + stiffness * (weights - prior)
-        curvature = (weighed @ features.T - expected @ expected.T).astype(float)
+        curvature = weighed @ features.T - expected / counts @ expected.T
         step = np.linalg.solve(curvature + np.diag(stiffness), slope)
         for share in (1, 0.5, 0.2, 0.05):
             tried, chances = cost(weights - share * step)

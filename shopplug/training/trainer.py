@@ -10,6 +10,7 @@ from shopplug.model.fit import FitReader
 from shopplug.settings import Settings
 from shopplug.store import model_file
 from shopplug.training import add_ons, associations, facts, fits, priors, sparse, text
+from shopplug.training.customers import Customers
 from shopplug.training.data import Catalogue, History
 from shopplug.training.names import Names
 from shopplug.training.neighbours import Neighbours, neighbours
@@ -73,7 +74,14 @@ class Trainer:
     ) -> dict[str, Tuned]:
         # First, so that its tables are gone before the final ones take their room.
         progress("Testing on the latest history")
-        examples = rehearse(history, self._neighbours)
+        customers = Customers(self._labels, self._add_ons, history)
+
+        def rehearsed(earlier: History) -> Neighbours:
+            model = self._neighbours(earlier)
+            customers.rehearse(model, earlier.newest)
+            return model
+
+        examples = rehearse(history, rehearsed)
         progress("Finding what is bought and viewed together")
         final = self._neighbours(history, counted=True)
         tuned = tune(examples, final.facts, history)
@@ -83,6 +91,7 @@ class Trainer:
             "text_norms": self._text.text_norms,
             "tagged_norms": self._text.tagged_norms,
         }
+        arrays |= customers.arrays(arrays, final.facts)
         about = {
             **self._text.about,
             **self._about,

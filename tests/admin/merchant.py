@@ -14,6 +14,7 @@ ADMIN = "/shopplug/admin"
 PAGES = (
     "",
     "/products",
+    "/customers",
     "/merchandising",
     "/experiments",
     "/reminders",

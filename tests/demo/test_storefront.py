@@ -36,6 +36,16 @@ def leave(shop, client, **form):
     return client.get("/inbox").text
 
 
+def test_a_regular_is_offered_supplies_again_but_not_their_coat(demo):
+    client = demo[1].test_client()
+    home = client.post("/account", follow_redirects=True)
+    assert "Buy again" in home.text
+    assert "time to reorder" in home.text
+    assert "pirate-party-balloons" in cards(home)
+    assert "pirate-captains-coat" not in cards(home)
+    assert "Buy again" not in client.post("/account", follow_redirects=True).text
+
+
 def test_a_pirate_coat_is_offered_with_pirate_things(demo):
     shop, app = demo
     shown = cards(app.test_client().get("/product?id=pirate-captains-coat"))
@@ -102,7 +112,7 @@ def test_an_order_is_recorded_and_gets_no_reminder(demo):
     client = app.test_client()
     client.post("/basket/add?id=foam-cutlass")
     assert "<details" not in leave(shop, client, consent="on", action="order")
-    assert max(orders.everything(shop.store.db))[2] == ["foam-cutlass"]
+    assert max(orders.everything(shop.store.db))[3] == ["foam-cutlass"]
     assert "foam-cutlass" not in cards(client.get("/thanks"))
 
 

@@ -25,7 +25,7 @@ def bought():
     def bought(shop):
         found = (
             [product.id for one in ids if (product := shop.product(one))]
-            for _, _, ids in orders.everything(shop.store.db)
+            for *_, ids in orders.everything(shop.store.db)
         )
         return sorted(found)
 

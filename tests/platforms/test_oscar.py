@@ -78,6 +78,18 @@ def test_from_product_page_to_reminder_to_restored_basket_to_order(
     assert not rows(shop, "select * from failures")
 
 
+def test_a_signed_in_customer_gets_their_own_panel_and_nobody_else_does(oscar, shop):
+    again = "/shopplug/panel?kind=buy_again"
+    oscar.sign_in(ANN)
+    oscar.add("mug")
+    oscar.pay()
+    assert shop.orders()[-1].customer
+    assert cards(oscar.get(again)) == ["mug"]
+    assert cards(Shopper().get(again)) == []
+    oscar.client.logout()
+    assert cards(oscar.get(again)) == []
+
+
 def test_a_mail_server_that_is_down_loses_no_reminder(
     oscar, shop, settings, monkeypatch
 ):

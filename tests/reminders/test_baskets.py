@@ -141,7 +141,7 @@ def test_a_browser_links_its_visitor_to_the_order_but_changes_nothing(shop, db):
     assert baskets.current(db, None, "c1") == before._replace(visitor="v")
     assert recipient(db).consent is None
     shop.record(ordered("1", at=4, lines=[MUG], basket_id="c1"))
-    assert [visitor for _, visitor, _ in orders.everything(db)] == ["v"]
+    assert [visitor for _, visitor, *_ in orders.everything(db)] == ["v"]
     shop.record(
         BasketChanged(at=5, visitor="v", basket_id="c2", lines=[POT], browser=BROWSER)
     )

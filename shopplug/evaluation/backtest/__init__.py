@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from shopplug.errors import InputError
-from shopplug.evaluation.backtest import folds, latest, relatedness, summary, variety
+from shopplug.evaluation.backtest import (
+    folds,
+    latest,
+    relatedness,
+    returning,
+    summary,
+    variety,
+)
 from shopplug.evaluation.backtest.bench import LSH_PRODUCTS, Bench
 from shopplug.evaluation.backtest.latest import Split
 from shopplug.evaluation.backtest.sections import Backtest, Section
@@ -52,6 +59,7 @@ def backtest(
                 result.tasks += latest.tasks(bench, one)
             else:
                 result.left_out.append(f"Tests on {source} need {source} {_SEVERAL}.")
+        personal = list(returning.tasks(bench, orders))
         if not quick:
             for sections, lack in _protocols(
                 bench, orders, sessions, theme or "", themes
@@ -64,7 +72,8 @@ def backtest(
         result.left_out.append(
             f"The method lsh is slow past {LSH_PRODUCTS:,} products. Add it with --lsh."
         )
-    result.summary = summary.summarise(result.tasks)
+    result.summary = summary.summarise(result.tasks) + summary.of_customers(personal)
+    result.tasks += personal
     return result
 
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from shopplug.history import SESSION_GAP
 from shopplug.model import TAGS
+from shopplug.model.habits import Past
 from shopplug.ranking import Query
 from shopplug.ranking.cards import cards
 from shopplug.ranking.catalogue_index import CatalogueIndex
+from shopplug.ranking.customer import Customer
 from shopplug.ranking.snapshot import Controls, Snapshot
 from shopplug.recommendation import BASKET_METHODS, KINDS, PRODUCT_METHODS
 from shopplug.settings import HOUR, Settings
@@ -39,18 +41,30 @@ class Model:
         self._made: dict[Query, list[int]] = {}
 
     def panel(
-        self, method: str, seeds: Sequence[int], basket: bool, fill: bool
+        self,
+        method: str,
+        seeds: Sequence[int],
+        basket: bool,
+        fill: bool,
+        known: Customer | None = None,
     ) -> list[int]:
         """Outside a basket, the last seed is the page and the rest are the session."""
         index = self._snapshot.index
         ids = tuple(index.ids[seed] for seed in seeds)
         query = Query(ids, (), True) if basket else Query(ids[-1:], ids[:-1])
         kind, name = (method, "blend") if method in KINDS else ("auto", method)
-        query = query._replace(n=self._n, kind=kind, method=name, fill=fill)
-        if query not in self._made:
+        query = query._replace(
+            n=self._n, kind=kind, method=name, fill=fill, known=known
+        )
+        if (made := self._made.get(query)) is None:
             shown = (index.number(c.product.id) for c in cards(self._snapshot, query))
-            self._made[query] = [number for number in shown if number is not None]
-        return self._made[query]
+            made = [number for number in shown if number is not None]
+            if not known:
+                self._made[query] = made
+        return made
+
+    def customer(self, past: Past, now: float) -> Customer:
+        return Customer(self._snapshot, past, now)
 
     def panels(
         self,
@@ -85,6 +99,8 @@ class Bench:
         with shop.store.read() as db, db.atomic():
             self.catalogue, self.history = data.load(db, shop.clock())
             self.index = index = CatalogueIndex(shop.store).at(controls.revision(db))
+        if not self.settings.remember_customers:
+            self.history = self.history.without_customers()
         # Today's stock and hand-picked links say nothing of the past.
         listed = [index.number(one) == at for at, one in enumerate(index.ids)]
         index.eligible, index.related = np.array(listed, bool), {}

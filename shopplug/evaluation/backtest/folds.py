@@ -33,7 +33,7 @@ def five_fold(bench: Bench) -> Iterator[Section]:
         rest = blind_to(rest, orders.where(np.isin(everything, tested)))
         baskets = [list(dict.fromkeys(orders[order])) for order in tested]
         targets = [[one.pop(chance.randrange(len(one)))] for one in baskets]
-        model = bench.train(rest, pages=False)
+        model = bench.train(rest.without_customers(), pages=False)
         panels = model.panels(bench.basket_methods, baskets, basket=True)
         answering.update(panels)
         empty = [list[int]()] * len(tested)

@@ -47,6 +47,20 @@ def summarise(tasks: Sequence[Section]) -> str:
     )
 
 
+def of_customers(tasks: Sequence[Section]) -> str:
+    """What knowing the customer adds, as sentences to follow the summary."""
+    said = ""
+    for task in tasks:
+        known, unknown = task.first["blend"], task.first["anonymous"]
+        clear = (task.independent or 0) >= ENOUGH and known.ahead_of + unknown.ahead_of
+        doubt = "" if clear else ", which could be chance"
+        said += (
+            f" In “{task.title}”, knowing them takes the hit rate from "
+            f"{unknown.show()} to {known.show()}{doubt}."
+        )
+    return said
+
+
 def _beats_baselines(task: Section) -> bool:
     baselines = BASELINES.keys() & task.first.keys()
     return bool(baselines) and baselines <= set(task.first["blend"].ahead_of)

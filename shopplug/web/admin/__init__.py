@@ -2,6 +2,7 @@
 
 # Each adds its pages to the blueprint.
 from shopplug.web.admin import (  # noqa: F401
+    customers,
     data,
     experiments,
     guard,
