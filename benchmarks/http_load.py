@@ -1,18 +1,20 @@
 """Requests a second under gunicorn and wrk, beside an empty route of the same app."""
 
 import json
+import random
 import re
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from functools import partial
 from urllib.parse import quote
 
 from flask import Flask
 
 from benchmarks.timing import Row, in_turns
-from shopplug import Shop
+from shopplug import Product, Shop
 from shopplug.flask import create_app
 
 _SCRIPT = """
@@ -48,6 +50,22 @@ def application(db: str) -> Flask:
     return app
 
 
+def _repricing(sample, measure: Callable[[], float]) -> float:
+    shop, done = Shop(sample.db), threading.Event()
+
+    def reprice() -> None:
+        while not done.wait(0.2):
+            price = random.randint(5, 90)
+            shop.upsert_products([Product(random.choice(sample.ids), price=price)])
+
+    (thread := threading.Thread(target=reprice)).start()
+    try:
+        return measure()
+    finally:
+        done.set()
+        thread.join()
+
+
 def rows(sample) -> Iterator[Row]:
     ids = ",".join(json.dumps(quote(one)) for one in sample.ids[:3_000])
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -76,5 +94,9 @@ def rows(sample) -> Iterator[Row]:
                         partial(rate, *load), partial(rate, 1, _EMPTY)
                     )
                     yield Row(what, ours, "an empty Flask route", theirs, "a second")
+                pages = partial(rate, *_LOADS["GET /panel, 3,000 products"])
+                ours, theirs = in_turns(partial(_repricing, sample, pages), pages)
+                what = "GET /panel, 5 price changes a second"
+                yield Row(what, ours, "a quiet catalogue", theirs, "a second")
             finally:
                 server.terminate()

@@ -1,7 +1,7 @@
 """Merchandising: what the merchant wants panels to show or leave out."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from shopplug.errors import InputError
@@ -72,7 +72,8 @@ class Rule:
         ):
             put(self, name, as_optional_id(getattr(self, name), f"A rule's {name}"))
         for name in ("min_price", "max_price", "amount", "min_ratio", "max_ratio"):
-            number = as_amount(getattr(self, name), f"A rule's {name}")
+            said = name.replace("min_", "least ").replace("max_", "greatest ")
+            number = as_amount(getattr(self, name), f"A rule's {said}")
             put(self, name, None if number is None else float(number))
         put(self, "starts", _as_time(self.starts, days=0))
         put(self, "ends", _as_time(self.ends, days=1))
@@ -89,6 +90,11 @@ class Rule:
     def has_page(self) -> bool:
         return any(getattr(self, name) for name in _PAGE)
 
+    @property
+    def reads_prices(self) -> bool:
+        bounds = self.min_price, self.max_price, self.min_ratio, self.max_ratio
+        return any(bound is not None for bound in bounds)
+
     def _fault(self) -> str | None:
         action = self.action
         if action not in ACTIONS:
@@ -98,9 +104,11 @@ class Rule:
         if action == "pin" and not self.product:
             return "A pin needs the product to show."
         if action == "never_pair" and not (self.has_target and self.has_page):
-            return "never_pair needs two sides, such as product and on_product."
+            return (
+                "Keeping things apart takes two sides: products, and a page for them."
+            )
         if action == "offer" and not (self.has_target and self.has_page):
-            return "offer needs two sides, such as category and on_category."
+            return "An offer takes two sides: products, and a page for them."
         if action == "offer" and self.amount is not None and self.amount < 1:
             return "The amount to offer is a number of cards, from 1."
         if (action == "match") != bool(self.attribute):
@@ -108,11 +116,11 @@ class Rule:
                 "match needs an attribute, such as size, and no other rule takes one."
             )
         if action == "price_limit" and not (self.min_ratio or self.max_ratio):
-            return "price_limit needs min_ratio or max_ratio, such as 0.5 or 2."
+            return "A price limit needs a least or a greatest ratio, such as 0.5 or 2."
         if action == "brand_cap" and (self.amount or 0) < 1:
-            return "brand_cap needs an amount: the most cards of one brand."
+            return "A brand cap needs an amount: the most cards of one brand."
         if action in ("exclude", "boost", "bury") and not self.has_target:
-            return f"{action} needs a product, brand, category, keyword or price."
+            return "This rule needs a product, brand, category, keyword or price."
         if action in ("boost", "bury") and self.amount is not None and self.amount <= 1:
             return f"The amount to {action} by must be above 1."
         return None
@@ -121,6 +129,9 @@ class Rule:
         return (self.starts or 0) <= now and (self.ends is None or now < self.ends)
 
     def __str__(self) -> str:
+        return self.in_words(UTC)
+
+    def in_words(self, zone: tzinfo) -> str:
         """The rule as a merchant would say it."""
         target = self._words(
             product="product {}",
@@ -154,7 +165,7 @@ class Rule:
             said += f" in {self.placement} panels"
         for word, at in (("from", self.starts), ("until", self.ends)):
             if at is not None:
-                said += f" {word} {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
+                said += f" {word} {datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M %Z}"
         return said
 
     def _words(self, **forms: str) -> str:
@@ -162,7 +173,13 @@ class Rule:
         return ", ".join(form.format(v) for form, v in given if v is not None)
 
 
-def _as_time(value: Any, days: int) -> float | None:
+def dated(fields: dict[str, Any], zone: tzinfo) -> dict[str, Any]:
+    """A rule's fields as a merchant typed them, with dates in the shop's zone."""
+    days = {"starts": 0, "ends": 1}
+    return fields | {k: _as_time(fields.get(k), days[k], zone) for k in days}
+
+
+def _as_time(value: Any, days: int, zone: tzinfo = UTC) -> float | None:
     if value is None or isinstance(value, float | int):
         return value
     if isinstance(value, str):
@@ -175,5 +192,5 @@ def _as_time(value: Any, days: int) -> float | None:
                 f"Write a date as 2030-12-24, not {value!r:.80}."
             ) from None
     if not isinstance(value, datetime):
-        value = datetime.combine(value + timedelta(days), time())
-    return value.replace(tzinfo=value.tzinfo or UTC).timestamp()
+        value = datetime.combine(min(value, date(9000, 1, 1)) + timedelta(days), time())
+    return value.replace(tzinfo=value.tzinfo or zone).timestamp()

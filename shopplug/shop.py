@@ -11,6 +11,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from zoneinfo import ZoneInfo
 
 from shopplug import settings as setting_names
 from shopplug.batches import in_batches, in_families
@@ -309,6 +310,21 @@ class Shop:
         self.ranker.check(rule)
         with self.store.write() as db:
             return replace(rule, id=controls.add_rule(db, rule))
+
+    def describe(self, rule: Rule) -> str:
+        """A rule with its products' names, the shop's own times, and its reach."""
+        names: dict[str, Any] = {}
+        for side in ("product", "on_product"):
+            some_id = getattr(rule, side)
+            if some_id and (product := self.product(some_id)):
+                # Only a pin tells variants apart.
+                pinned = (rule.action, side) == ("pin", "product")
+                named = (pinned and product.variant(some_id)) or product
+                names[side] = f"“{named.name[:200] or some_id}”"
+        said = replace(rule, **names).in_words(ZoneInfo(self.settings.timezone))
+        count = self.ranker.matches(rule)
+        reach = f"{count:,} products" if count > 1 else ("nothing", "1 product")[count]
+        return f"{said.replace('product “', '“')} (matches {reach} on sale)"
 
     def remove_rule(self, rule_id: int) -> None:
         with self.store.write() as db:

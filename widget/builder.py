@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
+from typing import NamedTuple
 
 from cachetools import FIFOCache
 from jinja2 import BaseLoader
@@ -10,6 +11,7 @@ from shopplug.experiment import LAYOUTS
 from shopplug.history import SESSION_GAP
 from shopplug.locks import fork_safe_lock
 from shopplug.ranking import Query
+from shopplug.ranking.snapshot import Basis, Snapshot
 from shopplug.recommendation import (
     BASKET_METHODS,
     METHODS,
@@ -31,13 +33,18 @@ ROOM = 20_000_000
 _caching = fork_safe_lock()
 
 
+class Drawn(NamedTuple):
+    html: str
+    basis: Basis
+
+
 class Builder:
     def __init__(self, shop: Shop, on_failure: OnFailure) -> None:
         self.shop = shop
         self.on_failure = on_failure
-        #: The version of the shop whose panels the cache holds.
-        self._version: object = None
-        self._cache: FIFOCache[Hashable, tuple[str, int]] = FIFOCache(
+        #: Stands for the versions of the shop whose panels the cache holds.
+        self._shared: object = None
+        self._cache: FIFOCache[Hashable, tuple[Drawn, int]] = FIFOCache(
             ROOM, lambda entry: entry[1]
         )
 
@@ -91,45 +98,49 @@ class Builder:
             query = query._replace(method=arm)
         return self.shop.ranker.recommend(query)
 
-    def section(
+    def section(self, query: Query, shown: Presentation) -> str:
+        return self.draw(query, shown).html
+
+    def draw(
         self,
         query: Query,
         shown: Presentation,
         arm: str | None = None,
         templates: BaseLoader | None = None,
         form_fields: Mapping[str, str] | None = None,
-    ) -> str:
+    ) -> Drawn:
         """The cards as HTML; nothing if there are none. Records nothing."""
-        settings = self.shop.settings
-        query = shown.fit(query, settings.currency)
-        if not (found := self.cards(query, arm)):
-            return ""
+        version = self.shop.ranker.version()
+        query = shown.fit(query, version.settings.currency)
+        found = self.cards(query, arm)
         if arm in LAYOUTS and shown.layout in LAYOUTS:
             shown = shown._replace(layout=arm)
-        return markup.section(
-            found, query, shown, self.shop, settings, templates, form_fields or {}
-        )
+        rest = self.shop, version.settings, templates, form_fields or {}
+        html = markup.section(found, query, shown, *rest) if found else ""
+        # A bundle shows the page's own price too.
+        priced = None if shown.layout == "bundle" else found
+        return Drawn(html, version.basis(query, priced))
 
     def cached(
-        self, key: Hashable, draw: Callable[[], str], version: object = None
+        self, key: Hashable, draw: Callable[[], Drawn], version: Snapshot | None = None
     ) -> str:
-        """HTML that is kept until anything a panel shows has changed.
+        """HTML that is kept until anything that it shows has changed.
 
         The key must hold all else that it depends on.
         """
         version = version or self.shop.ranker.version()
         with _caching:
-            if version is not self._version:
-                self._version = version
+            if version.repriced is not self._shared:
+                self._shared = version.repriced
                 self._cache.clear()
-            if entry := self._cache.get(key):
-                return entry[0]
-        html = draw()
-        size = len(html) + 2 * len(repr(key)) + 500
+            if (entry := self._cache.get(key)) and version.holds(entry[0].basis):
+                return entry[0].html
+        drawn = draw()
+        size = len(drawn.html) + 2 * len(repr(key)) + 700
         with _caching:
-            if version is self._version and size < ROOM:
-                self._cache[key] = html, size
-        return html
+            if version.repriced is self._shared and size < ROOM:
+                self._cache[key] = drawn, size
+        return drawn.html
 
     def warm_up(self) -> None:
         """Load the catalogue, the model and the template, so that no shopper waits."""
@@ -163,9 +174,11 @@ class _ShopPanel(Panel):
             page.make_private()
         templates = page.templates if page else None
         key = (self.query, shown, self._arm, templates)
-        draw = partial(builder.section, *key, fields)
+        draw = partial(builder.draw, *key, fields)
         # Form fields hold one shopper's token.
-        inside = draw() if fields or self.query.customer else builder.cached(key, draw)
+        inside = (
+            draw().html if fields or self.query.customer else builder.cached(key, draw)
+        )
         ticket = self._count() if counts and inside else None
         if shown.layout == "email" or not inside:
             return inside

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import click
 
 from shopplug.cli.common import db_option, echo_table, open_shop, printable
-from shopplug.rules import ACTIONS, STRENGTH, Rule
+from shopplug.rules import ACTIONS, STRENGTH, Rule, dated
 
 _ACTIONS = [action.replace("_", "-") for action in ACTIONS]
 
@@ -31,7 +32,7 @@ _ACTIONS = [action.replace("_", "-") for action in ACTIONS]
 @click.option("--attribute", help="match: what must be as on the page, such as size.")
 @click.option("--min-ratio", help="price-limit: least multiple of the page's price.")
 @click.option("--max-ratio", help="price-limit: greatest multiple of the page's price.")
-@click.option("--starts", help="First day, such as 2030-12-01 (UTC).")
+@click.option("--starts", help="First day, such as 2030-12-01, in TIMEZONE.")
 @click.option("--ends", help="Last day.")
 def command(action: str | None, product: str | None, db: Path, **fields: Any) -> None:
     """List the merchandising rules, add one, or remove one by its number.
@@ -57,9 +58,12 @@ def command(action: str | None, product: str | None, db: Path, **fields: Any) ->
         else:
             click.echo("Everything on sale counts as merchandise.")
     elif action:
-        rule = shop.add_rule(Rule(action, product, **fields))
-        click.echo(f"Rule {rule.id}: {printable(rule)}.")
+        zone = ZoneInfo(shop.settings.timezone)
+        rule = shop.add_rule(Rule(action, product, **dated(fields, zone)))
+        click.echo(f"Rule {rule.id}: {printable(shop.describe(rule))}.")
     elif rules := shop.rules():
-        echo_table(["Rule", "What it does"], [(rule.id, rule) for rule in rules])
+        echo_table(
+            ["Rule", "What it does"], [(rule.id, shop.describe(rule)) for rule in rules]
+        )
     else:
         click.echo("There are no rules yet. See `shopplug rules --help`.")

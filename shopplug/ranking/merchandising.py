@@ -127,6 +127,10 @@ class Merchandising:
             elif matching := [seed for seed in seeds if pages[seed]]:
                 yield rule, targets, matching[-1]
 
+    def count(self, rule: Rule) -> int:
+        has_page = self._pages(rule).any()
+        return int((self._targets(rule) & self._index.eligible).sum() * has_page)
+
     def _out_of_range(self, rule: Rule, seeds: list[int]) -> Mask:
         prices = self._index.price
         # In a basket the dearest product sets the scale.

@@ -17,6 +17,7 @@ from shopplug.ranking.cards import cards
 from shopplug.ranking.catalogue_index import CatalogueIndex, bytes_of
 from shopplug.ranking.customer import customer_of
 from shopplug.ranking.explain import Explanation, explain, why_not
+from shopplug.ranking.merchandising import Merchandising
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Controls, Snapshot
 from shopplug.recommendation import PERSONAL_KINDS, Recommendation
@@ -127,7 +128,9 @@ class Ranker:
             panel = self._answer(cards, snapshot, query)
             return self.recommend(query) if self._has_ended(snapshot) else panel
         try:
-            return list(snapshot.panels[query][1])
+            _, basis, kept = snapshot.panels[query]
+            if snapshot.holds(basis):
+                return list(kept)
         except KeyError:
             pass
         except TypeError:
@@ -137,7 +140,7 @@ class Ranker:
             return self.recommend(query)
         size = 100 * (10 + len(query.seeds + query.viewed + query.exclude))
         size += sum(map(bytes_of, [card.product for card in panel]))
-        snapshot.panels.keep(query, (size, tuple(panel)))
+        snapshot.panels.keep(query, (size, snapshot.basis(query, panel), tuple(panel)))
         return panel
 
     def explain(self, query: Query) -> list[Explanation]:
@@ -209,8 +212,22 @@ class Ranker:
                 zip(snapshot.index.products(list(found)), found.values(), strict=True)
             )
 
+    def matches(self, rule: Rule) -> int:
+        """How many products on sale a rule acts on; 0 too if it is for no page."""
+        snapshot = self.version()
+        with self._store.read():
+            return Merchandising([rule], snapshot.index, snapshot.merchandising).count(
+                rule
+            )
+
     def check(self, rule: Rule) -> None:
-        """Refuse a rule that names what no product has."""
+        """Refuse a rule that names what no product has, or that none could meet."""
+        for low, high in (
+            (rule.min_price, rule.max_price),
+            (rule.min_ratio, rule.max_ratio),
+        ):
+            if low is not None and high is not None and low > high:
+                raise InputError(f"Nothing is at least {low:g} and at most {high:g}.")
         index = self.version().index
         with self._store.read():
             if (

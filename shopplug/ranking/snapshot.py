@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import wraps
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+
+import numpy as np
 
 from shopplug.experiment import Experiment
 from shopplug.phrases import phrases
@@ -18,6 +21,7 @@ from shopplug.ranking.query import Query
 from shopplug.recommendation import Recommendation
 from shopplug.rules import Rule
 from shopplug.settings import Settings
+from shopplug.store import catalogue, controls
 from shopplug.store.model_file import ModelFile
 
 #: Roughly how many bytes the remembered panels may keep alive.
@@ -42,8 +46,19 @@ class Controls(NamedTuple):
         return "lsh" in (self.settings.method, self.settings.basket_method, *arms)
 
 
+class Basis(NamedTuple):
+    """When a panel was made, and the products whose prices it shows."""
+
+    revision: int
+    ids: list[str] | None
+
+
 class Snapshot:
-    """Replaced as a whole when anything changes, which also drops its caches."""
+    """Replaced as a whole when anything changes, which also drops its caches.
+
+    Prices change far more often than all else, and few rankings depend on them. So
+    where nothing else has changed, a snapshot takes over its forerunner's panels.
+    """
 
     def __init__(
         self,
@@ -60,21 +75,62 @@ class Snapshot:
         self.model = model
         self.words = phrases(self.settings.locale, self.settings.phrases)
         active = [rule for rule in controls.rules if rule.is_active(now)]
-        self.merchandising: Merchandising = Merchandising(
-            active, index, before.merchandising if before else None
-        )
         moments = (at for rule in controls.rules for at in (rule.starts, rule.ends))
         #: When a rule, or the sale of a product that was read, next starts or ends.
         self.until = min((at for at in moments if at and at > now), default=math.inf)
+        by_price = any(rule.reads_prices for rule in active)
+        if by_price or self.settings.free_shipping:
+            self._price_sales()
+        self.merchandising: Merchandising = Merchandising(
+            active, self.index, before.merchandising if before else None
+        )
         #: What `once` has worked out.
         self.worked_out = SharedCache[tuple[Any, ...], Any](64)
         #: The customers who were asked about lately.
         each = 60_000 + 8 * len(index.ids)
         self.customers = SharedCache[tuple[Any, ...], Any](_CUSTOMER_BUDGET // each + 1)
         #: Panels already made, each with its size.
-        self.panels = SharedCache[Query, tuple[int, tuple[Recommendation, ...]]](
+        self.panels = SharedCache[Query, tuple[int, Basis, tuple[Recommendation, ...]]](
             _PANEL_BUDGET, itemgetter(0)
         )
+        #: When each product's price last changed. Snapshots that share panels share it.
+        self.repriced: dict[str, int] = {}
+        if before and not by_price and self._ranks_as(before):
+            self.worked_out, self.panels = before.worked_out, before.panels
+            self.repriced = before.repriced
+            changed = catalogue.changed_ids(index.store.db, before.index.revision)
+            self.repriced.update(dict.fromkeys(changed, index.revision))
+
+    def _price_sales(self) -> None:
+        """The index has each sale's price, whatever its dates."""
+        numbers = catalogue.with_sales(self.index.store.db)
+        numbers = [number for number in numbers if number < len(self.index.ids)]
+        self.index = copy(self.index)
+        self.index.price = self.index.price.copy()
+        prices = [product.price for product in self.products(numbers)]
+        self.index.price[numbers] = np.array(prices, float)
+
+    def _ranks_as(self, before: Snapshot) -> bool:
+        return (
+            controls.reranked(self.index.store.db) <= before.index.revision
+            and before.model is self.model
+            and before.made_at <= self.made_at < before.until
+            and before.merchandising.kept_out == self.merchandising.kept_out
+        )
+
+    def basis(self, query: Query, panel: Sequence[Recommendation] | None) -> Basis:
+        """For a panel made now. Without its cards, it lasts until any change."""
+        nudged = query.basket and self.settings.free_shipping
+        if panel is None or nudged or any(card.product.sale_times() for card in panel):
+            return Basis(self.index.revision, None)
+        return Basis(self.index.revision, [card.product.id for card in panel])
+
+    def holds(self, basis: Basis) -> bool:
+        """Whether a panel of this snapshot, or of one that it took over, is current."""
+        revision, ids = basis
+        if revision == self.index.revision:
+            return True
+        return ids is not None and all(self.repriced.get(x, 0) <= revision for x in ids)
 
     def products(self, numbers: Sequence[int]) -> list[Product]:
         """With today's prices. The snapshot ends when one of them does."""

@@ -96,6 +96,17 @@ def listings(db: Database, after: int = -1) -> Iterator[list[Listing]]:
         yield batch
 
 
+def with_sales(db: Database) -> list[int]:
+    """The products whose prices may change by themselves, on a sale's dates."""
+    sql = """select number from products where instr(fields, '"sale_')"""
+    return [number for (number,) in db.conn.execute(sql)]
+
+
+def changed_ids(db: Database, after: int) -> list[str]:
+    sql = "select id from products where revision > ?"
+    return [own_id for (own_id,) in db.conn.execute(sql, (after,))]
+
+
 def texts(
     db: Database, after: int = -1, first: int = 0
 ) -> Iterator[tuple[int, str, str, str]]:

@@ -11,6 +11,11 @@ def revision(db: Database) -> int:
     return db.conn.execute("select revision from shop").fetchone()[0]
 
 
+def reranked(db: Database) -> int:
+    """The last revision that changed more than prices."""
+    return db.conn.execute("select reranked from shop").fetchone()[0]
+
+
 def salt(db: Database) -> bytes:
     """Random bytes that stay with this shop for life, for keyed hashes."""
     return db.conn.execute("select salt from shop").fetchone()[0]

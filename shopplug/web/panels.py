@@ -22,6 +22,7 @@ from shopplug.web.browsers import check_origin
 from shopplug.web.limits import read_body
 from shopplug.web.site import Site, current_shop, current_site
 from shopplug.widget import assets
+from shopplug.widget.builder import Drawn
 from shopplug.widget.cards import CardMaker
 from shopplug.widget.markup import Presentation, seeds_of
 from shopplug.widget.query import query_for
@@ -41,20 +42,18 @@ def panel() -> Response:
     check_origin(version.settings)
     builder, visitor, customer = site.hooks.builder, _visitor(site), _customer(site)
 
-    def draw() -> str:
+    def draw() -> Drawn:
         query, shown = _asked(site, visitor, customer)
-        base = asked.root_path + asked.path.removesuffix("/panel")
-        html = builder.section(query, shown, builder.arm(visitor), site.templates)
-        return (
-            html
-            if shown.layout == "email"
-            else html and assets.style_tag(quote(base)) + html
-        )
+        html, basis = builder.draw(query, shown, builder.arm(visitor), site.templates)
+        if html and shown.layout != "email":
+            base = asked.root_path + asked.path.removesuffix("/panel")
+            html = assets.style_tag(quote(base)) + html
+        return Drawn(html, basis)
 
     # By the address itself, which spares most requests the work of reading it.
     personal = visitor or customer or b"viewed=" in asked.query_string
     key = (asked.root_path, asked.path, asked.query_string)
-    html = draw() if personal else builder.cached(key, draw, version)
+    html = draw().html if personal else builder.cached(key, draw, version)
     return _answer(html, "text/html; charset=utf-8", personal)
 
 

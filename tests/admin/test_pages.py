@@ -1,10 +1,12 @@
 import re
 
 from admin.merchant import PAGES, Merchant, finished, password, words  # noqa: F401
+from click.testing import CliRunner
 from evaluation.visits import Shopper, run_experiment
 from shops import note
 
-from shopplug import Product, Shop
+from shopplug import Product, Rule, Shop
+from shopplug.cli import main
 from shopplug.hooks import Hooks
 from shopplug.store.leases import lease
 from shopplug.web.admin import figures, tasks
@@ -203,3 +205,42 @@ def test_settings_are_edited_and_a_mistake_is_named_by_its_label(shop):
     merchant.posts("/settings", **form)
     saved = shop.settings
     assert (saved.shop_name, saved.currency, saved.public_url) == ("Teas", "EUR", "")
+
+
+def test_a_pin_shows_on_the_tab_that_it_was_made_on_or_is_not_offered(kitchen):
+    kitchen.upsert_products([Product("towel", available=False)])
+    merchant, page = Merchant(kitchen).logs_in(), "/product?id=mug&panel="
+    before = kitchen.recommend("mug")
+    merchant.posts(f"{page}replacement", pin="board")
+    first = kitchen.recommend("mug", kind="replacement", placement="replacement")[0]
+    assert (first.product.id, kitchen.recommend("mug")) == ("board", before)
+    assert 'name="pin"' not in merchant.get(f"{page}similar&q=board").text
+    assert 'name="pin" value="towel"' not in merchant.get(f"{page}auto&q=towel").text
+    assert merchant.posts(f"{page}similar", pin="board").status_code == 400
+    assert merchant.posts(f"{page}auto", pin="towel").status_code == 400
+
+
+def test_a_rule_says_what_it_really_acts_on(kitchen):
+    merchant = Merchant(kitchen).logs_in()
+
+    def adding(**form):
+        return words(merchant.posts("/merchandising", action="exclude", **form))
+
+    assert "is one variant of “Linen apron”" in adding(product="AP-S")
+    assert "at least 20 and at most 5" in adding(min_price="20", max_price="5")
+    assert not kitchen.rules()
+    assert "matches 3 products" in adding(brand="clay")
+    assert "matches nothing" in adding(brand="Clai")
+    assert "matches nothing" in adding(brand="Leaf", on_brand="Clai")
+    kitchen.add_rule(Rule("exclude", "AP-S"))
+    assert "Exclude “Linen apron” (" in merchant.reads("/product?id=apron")
+
+
+def test_the_command_and_the_dashboard_mean_the_same_days(kitchen):
+    kitchen.configure(timezone="Asia/Tokyo")
+    rule = ["rules", "boost", "--brand=Clay", "--ends=2040-01-01"]
+    said = CliRunner().invoke(main, [*rule, "--db", str(kitchen.path)]).output
+    assert "until 2040-01-02 00:00 JST" in said
+    form = {"action": "boost", "brand": "Clay", "ends": "2040-01-01"}
+    Merchant(kitchen).logs_in().posts("/merchandising", **form)
+    assert len(kitchen.rules()) == 1

@@ -53,7 +53,7 @@ def test_train_reports_progress_and_what_it_learnt_from(run):
 
 def test_rules_are_added_listed_and_removed(run, kitchen):
     run("rules", "pin", "board", "--on-product", "mug")
-    assert "Pin product board on product mug" in run("rules").stdout
+    assert "Pin “Olive wood board” on “Blue stoneware mug”" in run("rules").stdout
     assert kitchen.recommend("mug")[0].product.id == "board"
     run("rules", "remove", "1")
     assert "no rule 1" in run("rules", "remove", "1", status=1).stderr

@@ -53,3 +53,7 @@ begin insert into late_news values (old.at); end;
 
 -- Figures that were saved for the dashboard.
 delete from notes where name like 'report:%' or name = 'count';
+
+-- The last revision that changed more than prices, and so may have changed any ranking.
+alter table shop add column reranked integer not null default 0;
+create index products_with_sales on products (number) where instr(fields, '"sale_');

@@ -10,9 +10,11 @@ from shopplug.rules import Rule
 from shopplug.store.controls import revision
 
 
-def bump(db: Database) -> int:
+def bump(db: Database, reranks: bool = True) -> int:
     """Tell every worker that something on a panel may have changed."""
-    db.conn.execute("update shop set revision = revision + 1")
+    sql = """update shop set revision = revision + 1,
+        reranked = iif(?, revision + 1, reranked)"""
+    db.conn.execute(sql, (reranks,))
     return revision(db)
 
 

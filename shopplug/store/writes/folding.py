@@ -10,6 +10,15 @@ from shopplug.store.catalogue import ALIAS, MATCHED, OWN, PLACEHOLDER, VARIANT
 from shopplug.store.sql import dumps
 from shopplug.store.writes.controls import bump
 
+_PRICES = {
+    "price",
+    "regular_price",
+    "prices",
+    "regular_prices",
+    "updated_at",
+    "borrowed",
+}
+
 
 def refold_all(db: Database, at: float) -> None:
     """After a migration, since an earlier version may have folded otherwise."""
@@ -20,7 +29,7 @@ def refold_all(db: Database, at: float) -> None:
 def refold(db: Database, families: Collection[str], at: float) -> None:
     if not families:
         return
-    revision = bump(db)
+    revision, reranks = bump(db, reranks=False), False
     for family in sorted(families):
         rows = db.conn.execute(
             """select id, withdrawn, placeholder, fields from entries
@@ -33,6 +42,7 @@ def refold(db: Database, families: Collection[str], at: float) -> None:
             (family, MATCHED),
         )
         if not rows:
+            reranks = True
             sql = """update products set listed = 0, eligible = 0, revision = ?
             where id = ?"""
             db.conn.execute(sql, (revision, family))
@@ -68,7 +78,22 @@ def refold(db: Database, families: Collection[str], at: float) -> None:
             "insert or replace into identifiers values (?, ?, ?, ?)",
             [(*one, family) for one in known],
         )
-        _list(db, fold(family, head, variants), revision, at)
+        product = fold(family, head, variants)
+        reranks = reranks or not _is_only_repriced(db, product)
+        _list(db, product, revision, at)
+    if reranks:
+        db.conn.execute("update shop set reranked = revision")
+
+
+def _is_only_repriced(db: Database, product: Fields) -> bool:
+    def rest(fields: Fields) -> Fields:
+        found = {name: one for name, one in fields.items() if name not in _PRICES}
+        return found | {"variants": [rest(one) for one in found.get("variants", ())]}
+
+    sql = "select fields from products where id = ? and listed"
+    stored = db.conn.execute(sql, (product["id"],)).fetchone()
+    new = stored and rest(orjson.loads(dumps(product)))
+    return bool(stored) and rest(orjson.loads(stored[0])) == new
 
 
 def _list(db: Database, product: Fields, revision: int, at: float) -> None:

@@ -1,7 +1,6 @@
 """Rules, and the weights that shape every panel."""
 
-from dataclasses import fields, replace
-from datetime import date, datetime, time, timedelta
+from dataclasses import fields
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -10,7 +9,7 @@ from flask import Response
 from shopplug import settings
 from shopplug.errors import InputError
 from shopplug.recommendation import PLACEMENTS
-from shopplug.rules import STRENGTH, Rule
+from shopplug.rules import STRENGTH, Rule, dated
 from shopplug.shop import Shop
 from shopplug.store import catalogue
 from shopplug.web.admin import tasks
@@ -28,7 +27,7 @@ def show(**context: Any) -> Response:
     shop = current_shop()
     return page(
         "merchandising",
-        rules=[(rule, in_words(shop, rule)) for rule in shop.rules()],
+        rules=[(rule, shop.describe(rule)) for rule in shop.rules()],
         now=shop.clock(),
         kept_out=shop.kept_out(),
         values={name: getattr(shop.settings, name) for name in _TUNABLE},
@@ -37,18 +36,6 @@ def show(**context: Any) -> Response:
         strength=STRENGTH,
         **context,
     )
-
-
-def in_words(shop: Shop, rule: Rule) -> str:
-    """The rule with its products' names, which a merchant knows better than ids."""
-    names: dict[str, Any] = {}
-    for side in _PRODUCTS:
-        some_id = getattr(rule, side)
-        if some_id and (product := shop.product(some_id)):
-            names[side] = (
-                f"“{(product.variant(some_id) or product).name[:200] or some_id}”"
-            )
-    return str(replace(rule, **names)).replace("product “", "“")
 
 
 @blueprint.post("/merchandising", endpoint="change_merchandising")
@@ -64,7 +51,7 @@ def remove_rule() -> str:
     for rule in current_shop().rules():
         if rule.id and str(rule.id) == field("remove"):
             current_shop().remove_rule(rule.id)
-            return f"Removed: {in_words(current_shop(), rule)}."
+            return f"Removed: {current_shop().describe(rule)}."
     raise InputError("That rule has already been removed.")
 
 
@@ -74,14 +61,18 @@ def _add_rule() -> Response:
     given: dict[str, Any] = {name: field(name) for name in names if field(name)}
     for side in given.keys() & _PRODUCTS:
         given[side] = _product_id(shop, given[side])
-    for side in given.keys() & {"starts", "ends"}:
-        given[side] = _midnight(shop, given[side], days_on=side == "ends")
-    rule = shop.add_rule(Rule(**given))
-    return go(".merchandising", f"Added: {in_words(shop, rule)}.")
+    rule = shop.add_rule(Rule(**dated(given, ZoneInfo(shop.settings.timezone))))
+    return go(".merchandising", f"Added: {shop.describe(rule)}.")
 
 
 def _product_id(shop: Shop, words: str) -> str:
-    if shop.product(words):
+    if product := shop.product(words):
+        is_one_of_many = len(product.variants) > 1 and product.variant(words)
+        if is_one_of_many and field("action") != "pin":
+            raise InputError(
+                f"“{words}” is one variant of “{product.name or product.id}”, and this "
+                f"rule would act on all of them. If that is meant, write {product.id}."
+            )
         return words
     with shop.store.read() as db:
         found = catalogue.search(db, words)
@@ -94,14 +85,6 @@ def _product_id(shop: Shop, words: str) -> str:
             f"Several products match “{words}”, such as {some}. Give its id."
         )
     return found[0].id
-
-
-def _midnight(shop: Shop, text: str, days_on: int) -> datetime:
-    try:
-        day = date.fromisoformat(text) + timedelta(days_on)
-    except (ValueError, OverflowError):
-        raise InputError("Write a date as 2030-12-24.") from None
-    return datetime.combine(day, time(), ZoneInfo(shop.settings.timezone))
 
 
 def _tune() -> Response:

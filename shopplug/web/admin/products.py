@@ -5,10 +5,11 @@ from typing import Any
 from flask import Response, request
 from werkzeug.exceptions import NotFound
 
+from shopplug.errors import InputError
 from shopplug.product import Product
 from shopplug.rules import Rule
 from shopplug.store import catalogue
-from shopplug.web.admin.merchandising import in_words, remove_rule
+from shopplug.web.admin.merchandising import remove_rule
 from shopplug.web.admin.pages import blueprint, field, form_of, go, page
 from shopplug.web.site import current_shop
 
@@ -63,9 +64,12 @@ def show(**context: Any) -> Response:
         words=words,
         others=[(one, shop.why_not(one.id, product.id, **options)) for one in others],
         rules=[
-            (rule, in_words(shop, rule))
+            (rule, shop.describe(rule))
             for rule in shop.rules()
-            if product.id in (rule.on_product, rule.product)
+            if any(
+                some_id and (named := shop.product(some_id)) and named.id == product.id
+                for some_id in (rule.on_product, rule.product)
+            )
         ],
         **context,
     )
@@ -79,12 +83,20 @@ def change() -> Response:
         said = remove_rule()
     else:
         rule = shop.add_rule(_rule(asked.get("id", "")))
-        said = f"Added: {in_words(shop, rule)}."
+        said = f"Added: {shop.describe(rule)}."
     return go(".product", said, id=asked.get("id"), panel=asked.get("panel"))
 
 
 def _rule(product: str) -> Rule:
     if field("everywhere"):
         return Rule("exclude", product)
-    action = "pin" if field("pin") else "exclude"
-    return Rule(action, request.form.get(action), on_product=product)
+    if not field("pin"):
+        return Rule("exclude", request.form.get("exclude"), on_product=product)
+    panel, pinned = request.args.get("panel"), current_shop().product(field("pin"))
+    if panel == "similar":
+        raise InputError("A panel of similar products takes no pins.")
+    if pinned and (pinned.hidden or not pinned.available):
+        raise InputError("That product is not for sale, so a pin would not show.")
+    # A panel of replacements shows only the pins that name it.
+    placement = panel if panel == "replacement" else None
+    return Rule("pin", request.form["pin"], on_product=product, placement=placement)
