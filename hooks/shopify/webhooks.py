@@ -22,7 +22,7 @@ from shopplug.records import (
     ProductsWithdrawn,
 )
 from shopplug.shop import Shop
-from shopplug.values import as_address, as_id
+from shopplug.values import as_address, as_id, as_optional_id
 
 SIGNATURE = "X-Shopify-Hmac-Sha256"
 TOPIC = "X-Shopify-Topic"
@@ -48,9 +48,10 @@ _WITHHELD = ("pending", "unsubscribed", "redacted", "invalid")
 
 
 class PrivacyRequest(NamedTuple):
-    #: "export" or "erase" for one address, or "erase all".
+    #: "export" or "erase" for one address or account, or "erase all".
     action: str
-    email: str = ""
+    email: str | None = None
+    customer: str | None = None
 
 
 #: None where the webhook holds nothing for shopplug.
@@ -130,9 +131,9 @@ def _consent(payload: Payload, shop: Shop) -> Said:
 
 def _privacy(action: str) -> Callable[[Payload, Shop], Said]:
     def read(payload: Payload, shop: Shop) -> Said:
-        # shopplug knows shoppers by address alone, so without one it holds nothing.
         email = as_address(payload["customer"].get("email"))
-        return PrivacyRequest(action, email) if email else None
+        customer = as_optional_id(payload["customer"].get("id"), "A customer")
+        return PrivacyRequest(action, email, customer) if email or customer else None
 
     return read
 

@@ -29,10 +29,13 @@ def export_personal_data(
     }
 
 
-def save_export(shop: Shop, email: str) -> Path:
-    """Leave an export for the merchant to send, named by its address's key."""
-    export = {"email": email, **export_personal_data(shop, email=email)}
-    path = exports_folder(shop) / f"{key_of(shop, email)}.json"
+def save_export(shop: Shop, email: str | None, customer: str | None = None) -> Path:
+    """Leave an export for the merchant to send, of an address or else an account."""
+    who = {"email": email} if email else {"customer": customer}
+    export = {**who, **export_personal_data(shop, **who)}
+    with shop.store.read() as db:
+        key = addresses.address_key(db, email or str(customer))
+    path = exports_folder(shop) / f"{key}.json"
     files.create(path.parent, shop.path, folder=True)
     try:
         with files.publish(path, like=shop.path) as draft:

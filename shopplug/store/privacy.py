@@ -95,6 +95,18 @@ def by_customer(db: Database, customer: str) -> Person:
     return Person(keys, visitors, _UNDER_NO_OTHER, _emails(db, keys), [name])
 
 
+def account_key(db: Database, customer: str) -> str:
+    """Stands for an account in the ledger, which must name nobody."""
+    return address_key(db, f"account {customer.encode().hex()}")
+
+
+def by_account_key(db: Database, key: str) -> list[Person]:
+    sql = """select customer from orders where customer not null
+        union select customer from sign_ins"""
+    names = [name for (name,) in db.conn.execute(sql).fetchall()]
+    return [by_customer(db, name) for name in names if account_key(db, name) == key]
+
+
 def _visitors_of(db: Database, names: set[str]) -> set[str]:
     """A file without sessions has its customers' ids as its visitors'."""
     sql = " union ".join(

@@ -50,7 +50,7 @@ def fit(examples: Examples, prior: Floats, pull: float) -> Floats:
         expected = np.add.reduceat(weighed, starts, axis=1)
         slope = expected.sum(1) - observed + stiffness * (weights - prior)
         curvature = weighed @ features.T - expected / counts @ expected.T
-        step = np.linalg.solve(curvature + np.diag(stiffness), slope)
+        step = np.linalg.solve(curvature.astype(float) + np.diag(stiffness), slope)
         for share in (1, 0.5, 0.2, 0.05):
             tried, chances = cost(weights - share * step)
             if tried < lowest:

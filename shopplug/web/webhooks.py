@@ -100,10 +100,13 @@ def _note_refusal(shop: Shop, why: str) -> None:
 def _honour(shop: Shop, request: shopify.PrivacyRequest) -> None:
     """Raises StoreError unless it is done, so that the platform asks again."""
     if request.action == "export":
-        path = privacy.save_export(shop, request.email)
+        path = privacy.save_export(shop, request.email, request.customer)
         log.warning("A customer asked for their data. Send them %s.", path)
     elif request.action == "erase":
-        privacy.erase_personal_data(shop, email=request.email)
+        if request.customer:
+            privacy.erase_personal_data(shop, customer=request.customer)
+        if request.email:
+            privacy.erase_personal_data(shop, email=request.email)
     else:
         privacy.prune(shop, shop.clock() + 1, keep=0)
 

@@ -1,10 +1,12 @@
 """One buyer is one customer in files, platforms and hooks, until they are forgotten."""
 
+import shutil
+
 import pytest
 from shops import ids, ordered
 from stores import rows
 
-from shopplug import Order
+from shopplug import Order, Shop
 from shopplug.hooks import Hooks
 from shopplug.importers import shopify_json, woocommerce_json
 from shopplug.privacy import erase_personal_data, export_personal_data, prune
@@ -122,6 +124,14 @@ def test_erasure_reaches_the_account_and_survives_an_undo(hooks, shop, account, 
     assert (bought(shop, account), bought(shop, "bob")) == ([], ["pot"])
     assert not rows(shop, "select * from sign_ins")
     assert ANN not in "".join(shop.store.db.conn.iterdump())
+
+
+def test_a_restored_backup_forgets_an_erased_account_again(hooks, shop, tmp_path):
+    hooks.on_order(None, "1", ["tea"], customer="ann")
+    shop.backup(tmp_path / "copy.db")
+    erase_personal_data(shop, customer="ann")
+    shutil.copy(f"{shop.path}.ledger", tmp_path / "copy.db.ledger")
+    assert bought(Shop(tmp_path / "copy.db"), "ann") == []
 
 
 def test_pruning_keeps_an_active_customers_orders_and_no_others(shop, clock):

@@ -230,6 +230,17 @@ def test_privacy_requests_export_and_then_erase(shopify, shop, everyone):
     assert ANN not in "".join(shop.store.db.conn.iterdump())
 
 
+def test_a_customer_without_an_address_is_erased_by_their_id(shopify, shop):
+    shopify("orders/create", shopify_order(["mug"], None, customer={"id": 1}))
+    about = {**STORE, "customer": {"id": 1, "email": None}}
+    assert shopify("customers/data_request", about | {"orders_requested": []}) == 200
+    (export,) = exports_folder(shop).iterdir()
+    assert json.loads(export.read_text())["orders"][0]["customer"] == "1"
+    assert shopify("customers/redact", about | {"orders_to_redact": []}) == 200
+    assert shop.orders()[0].customer is None
+    assert not export.exists()
+
+
 def test_two_woocommerce_orders_of_one_second_are_both_kept(woo, shop):
     for id in (1, 2):
         woo("order.created", woo_order(["mug"], ANN, id), id="one second")

@@ -11,7 +11,7 @@ from shopplug.batches import in_batches
 from shopplug.settings import DAY
 from shopplug.store import customers, events, ledger
 from shopplug.store.connection import Connections
-from shopplug.store.privacy import FORGOTTEN, UNLINKED, VISITOR, Person
+from shopplug.store.privacy import FORGOTTEN, UNLINKED, VISITOR, Person, account_key
 from shopplug.store.reports import ATTRIBUTION
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.store.writes import addresses, sign_ins
@@ -89,6 +89,9 @@ def erase(store: Connections, person: Person, at: float) -> int:
         for key in person.keys:
             addresses.refuse(db, key, "erased", at)
             ledger.append(db, at, "erased", key)
+        for name in person.customers:
+            if not name.startswith(customers.BY_ADDRESS):
+                ledger.append(db, at, "forgot", account_key(db, name))
     sweep = _Sweeper(store).sweep
     if person.visitors:
         count += sweep(_UNLINK_EVENTS, VISITOR, [visitors])
