@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shopplug.model import Floats, Ints, Labels
+from shopplug.model import Floats, Ints, Labels, Mask
 from shopplug.model.habits import (
     ADD_ONS,
     FOLLOWERS,
@@ -87,11 +87,13 @@ def habits(lines: pd.DataFrame, labels: Labels, add_ons: Matrix) -> Habits:
         (customer.max(initial=0) + 1, size),
         "f",
     )
+    lasts = never | (rate < _LASTS)
+    add_ons = _with_orders(add_ons, lines, lasts)
     leads = [_as_rows(_follows(buyers), FOLLOWERS), _as_rows(add_ons, ADD_ONS)]
     return Habits(
         rate.clip(0.01, 0.99).astype("f"),
         pace.clip(1e-3).astype("f"),
-        never | (rate < _LASTS),
+        lasts,
         interval.astype("f"),
         np.log1p([*sales, sums(recency)[0]], dtype="f"),
         types.astype(np.int32),
@@ -106,6 +108,18 @@ def _follows(buyers: Matrix) -> Matrix:
     by_product = sparse.scaled(buyers.T.tocsr(), columns=say)
     own = sparse.row_sums(Matrix(by_product.multiply(buyers.T)))
     return ease(by_product, buyers, own, float(say.mean()), FOLLOWERS, _EASE_PRODUCTS)
+
+
+def _with_orders(add_ons: Matrix, lines: pd.DataFrame, lasts: Mask) -> Matrix:
+    """What is ordered with a lasting product takes over from the catalogue's guess."""
+    cells = lines["product"], lines["order"]
+    shape = len(lasts), lines["order"].max() + 1
+    orders = Matrix((np.ones(len(lines), "f"), cells), shape)
+    lasting = sparse.only(orders, lasts[sparse.rows_of(orders)])
+    both = sparse.best_of_product(lasting, orders.T.tocsr(), ADD_ONS + 1)
+    both = sparse.off_diagonal(sparse.only(both, both.data > 1))
+    guess = _BUYERS * sparse.scaled(add_ons, rows=lasts)
+    return sparse.scaled(both + guess, rows=1 / (orders.getnnz(1) + _BUYERS))
 
 
 def _as_rows(table: Matrix, most: int) -> tuple[Ints, Floats]:
