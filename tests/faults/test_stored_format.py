@@ -1,4 +1,4 @@
-"""A shop's file and spool as format 1 wrote them, which every version must open."""
+"""A shop's file and spool as each format wrote them, which every version must open."""
 
 import json
 import shutil
@@ -25,27 +25,61 @@ BLUE = Line("mug", 2, "mug-blue", "9.50", {"engraving": "Zoë"})
 TABLES = "select name from sqlite_master where type = 'table'"
 
 
-@pytest.fixture
-def old(tmp_path, clock):
+def opened(name, tmp_path, clock):
     clock.advance(hours=6)
-    folder = shutil.copytree(FIXTURES / "store-1", tmp_path / "old")
+    folder = shutil.copytree(FIXTURES / name, tmp_path / "old")
     shop = Shop(folder / "shop.db", clock=clock)
     shop.store.spool.drain()
     return shop
 
 
-def test_it_comes_to_the_schema_of_a_new_shop(old, shop):
+@pytest.fixture
+def old(tmp_path, clock):
+    return opened("store-1", tmp_path, clock)
+
+
+@pytest.mark.parametrize("name", ["store-1", "store-2"])
+def test_each_comes_to_the_schema_of_a_new_shop(name, tmp_path, clock, shop):
+    old = opened(name, tmp_path, clock)
     sql = "select name, sql from sqlite_master order by name"
     assert query(old.path, sql) == query(shop.path, sql), (
         "A migration has been edited. Add a new one instead."
     )
     assert query(old.path, "pragma integrity_check") == [("ok",)]
+    assert not old.store.spool.ordered.folder.exists()
 
 
-def test_the_newest_fixture_has_a_row_in_every_table(tmp_path):
+def test_the_newest_fixture_has_a_row_in_every_table(tmp_path, shop):
     path = shutil.copy(max(FIXTURES.glob("store-*")) / "shop.db", tmp_path)
-    for (table,) in query(path, TABLES):
+    for (table,) in query(shop.path, TABLES):
         assert query(path, f"select * from {table}"), table
+
+
+def test_format_2_opens_whole(tmp_path, clock):
+    shop = opened("store-2", tmp_path, clock)
+    db = shop.store.db
+    on_sale = {product.id for product in shop.products() if product.available}
+    assert on_sale == {"mug", "tea", "pot", "cup", "jug"}
+    assert (shop.train().orders, shop.experiment.b) == (7, "popularity")
+    assert baskets.lines(db, "eve") == [Line("pot"), BLUE]
+    answers = {
+        name: addresses.recipient(db, addresses.address_key(db, f"{name}@example.com"))
+        for name in ("ann", "bob", "dan", "eve")
+    }
+    assert {name: one[1:] for name, one in answers.items()} == {
+        "ann": (False, None),
+        **dict.fromkeys(("bob", "dan"), (False, "unsubscribed")),
+        "eve": (True, None),
+    }
+    assert not any(export_personal_data(shop, visitor="ivy").values())
+    assert len(export_personal_data(shop, customer="account-eve")["clicks"]) == 1
+    ann, bob = reminders.outcomes(db, 0, shop.clock())
+    assert (ann.restored, bob.order_id, bob.total) == (True, "1001", Decimal(19))
+    assert [one[:2] for one in notes.failures(db, 0)] == [("on_basket", 2)]
+    assert not shop.record(ordered("again", shop.clock()), receipt="delivery-1")
+    assert shop.product("tea").price == 6
+    assert shop.undo_import() == ["prices.csv"]
+    assert shop.product("tea").price == 5
 
 
 def test_the_catalogue_and_what_the_merchant_set_are_whole(old):
@@ -85,7 +119,6 @@ def test_shoppers_keep_their_baskets_orders_and_answers(old):
 
 def test_traffic_and_bookkeeping_are_whole(old):
     db = old.store.db
-    assert not old.store.spool.ordered.folder.exists()
     views = query(old.path, "select product_id from events where type = 'view'")
     assert sorted(views) == [("cup",), ("mug",), ("pot",), ("pot",)]
     assert query(old.path, "select visitor from impressions") == [("ann",), ("eve",)]
