@@ -1,10 +1,12 @@
 """Merchandising: what the merchant wants panels to show or leave out."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from shopplug.errors import InputError
+from shopplug.product import Product
 from shopplug.recommendation import check_placement
 from shopplug.values import as_amount, as_optional_id
 
@@ -129,9 +131,25 @@ class Rule:
         return (self.starts or 0) <= now and (self.ends is None or now < self.ends)
 
     def __str__(self) -> str:
-        return self.in_words(UTC)
+        return self._in_words(UTC)
 
-    def in_words(self, zone: tzinfo) -> str:
+    def describe(
+        self, find: Callable[[str], Product | None], zone: tzinfo, matches: int
+    ) -> str:
+        """The rule in words, with its products' names and how many it matches."""
+        names: dict[str, Any] = {}
+        for side in ("product", "on_product"):
+            some_id = getattr(self, side)
+            if some_id and (product := find(some_id)):
+                # Only a pin tells variants apart.
+                pinned = (self.action, side) == ("pin", "product")
+                named = (pinned and product.variant(some_id)) or product
+                names[side] = f"“{named.name[:200] or some_id}”"
+        said = replace(self, **names)._in_words(zone).replace("product “", "“")
+        reach = {0: "nothing", 1: "1 product"}.get(matches, f"{matches:,} products")
+        return f"{said} (matches {reach} on sale)"
+
+    def _in_words(self, zone: tzinfo) -> str:
         """The rule as a merchant would say it."""
         target = self._words(
             product="product {}",

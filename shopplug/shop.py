@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 from zoneinfo import ZoneInfo
 
 from shopplug import settings as setting_names
@@ -29,7 +29,7 @@ from shopplug.store.controls import experiments
 from shopplug.store.privacy import Person
 from shopplug.store.writes import controls, erasure, undoing
 from shopplug.store.writes.logins import Logins
-from shopplug.values import Amount, Id, as_id, as_optional_id
+from shopplug.values import Amount, Id, as_id, as_optional_id, list_of
 
 if TYPE_CHECKING:
     from shopplug.importers import ImportReport
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 
 File = str | PathLike[str]
 Progress = Callable[[str], None]
-T = TypeVar("T")
 
 
 class Shop:
@@ -128,7 +127,7 @@ class Shop:
 
         Fields that were not passed keep their stored values.
         """
-        return self._save_products(_checked(products, Product), "update")
+        return self._save_products(list_of(products, Product), "update")
 
     def _save_products(
         self, products: list[Product], source: Literal["update", "catalogue"]
@@ -145,7 +144,7 @@ class Shop:
 
     def sync_products(self, products: Iterable[Product]) -> int:
         """Upsert the whole catalogue, and hide whatever is missing from it."""
-        everything = _checked(products, Product)
+        everything = list_of(products, Product)
         if not everything:
             raise InputError(
                 "sync_products was given no products, which would hide them all. "
@@ -175,7 +174,7 @@ class Shop:
 
     def add_orders(self, past: Iterable[Order]) -> int:
         """Add past orders, as an import does; give how many were new or changed."""
-        return self.store.add_orders(_checked(past, Order), file="")
+        return self.store.add_orders(list_of(past, Order), file="")
 
     def orders(self) -> list[Order]:
         """Every order, oldest first, cancelled ones too. None has its address."""
@@ -313,18 +312,8 @@ class Shop:
 
     def describe(self, rule: Rule) -> str:
         """A rule with its products' names, the shop's own times, and its reach."""
-        names: dict[str, Any] = {}
-        for side in ("product", "on_product"):
-            some_id = getattr(rule, side)
-            if some_id and (product := self.product(some_id)):
-                # Only a pin tells variants apart.
-                pinned = (rule.action, side) == ("pin", "product")
-                named = (pinned and product.variant(some_id)) or product
-                names[side] = f"“{named.name[:200] or some_id}”"
-        said = replace(rule, **names).in_words(ZoneInfo(self.settings.timezone))
-        count = self.ranker.matches(rule)
-        reach = f"{count:,} products" if count > 1 else ("nothing", "1 product")[count]
-        return f"{said.replace('product “', '“')} (matches {reach} on sale)"
+        zone = ZoneInfo(self.settings.timezone)
+        return rule.describe(self.product, zone, self.ranker.matches(rule))
 
     def remove_rule(self, rule_id: int) -> None:
         with self.store.write() as db:
@@ -359,12 +348,3 @@ class Shop:
 
 def _ids(ids: Any) -> tuple[Any, ...]:
     return (ids,) if isinstance(ids, str | int | Line) else tuple(ids or ())
-
-
-def _checked(given: Iterable[T], kind: type[T]) -> list[T]:
-    found = list(given)
-    if not all(isinstance(one, kind) for one in found):
-        raise InputError(
-            f"Pass {kind.__name__} objects: from shopplug import {kind.__name__}."
-        )
-    return found

@@ -1,8 +1,10 @@
 """Ids, amounts, times and addresses, checked once as they enter."""
 
+from collections.abc import Iterable
 from datetime import date, datetime, time
 from decimal import Decimal, InvalidOperation
 from numbers import Integral, Real
+from typing import TypeVar
 from uuid import UUID
 
 from shopplug.errors import InputError
@@ -12,6 +14,7 @@ MAX_AMOUNT = 10**12
 #: The start of the year 5138. A count of milliseconds is larger.
 _MAX_TIME = 10**11
 
+T = TypeVar("T")
 Id = str | int
 Amount = Decimal | str | float | int
 
@@ -69,3 +72,12 @@ def as_address(email: str | None) -> str | None:
     plain = address.isprintable() and not set(address) & set(' ,;:<>()[]"\\')
     whole = mailbox and domain and "@" not in domain and len(address) <= 254
     return address if plain and whole else None
+
+
+def list_of(given: Iterable[T], kind: type[T]) -> list[T]:
+    found = list(given)
+    if not all(isinstance(one, kind) for one in found):
+        raise InputError(
+            f"Pass {kind.__name__} objects: from shopplug import {kind.__name__}."
+        )
+    return found
