@@ -17,7 +17,7 @@ add_action('wp_head', function () {
     $consent = choice('measure') === 'always' ? ['data-consent' => 'true'] : [];
     wp_print_script_tag(['src' => url('widget.js'), 'async' => true] + $consent);
     // Done in CSS, so that "Related products" are back whenever the server has nothing to show.
-    echo '<style>shopplug-panel{clear:both}shopplug-panel[placement=product]:not([empty]),shopplug-panel[basket]:not([empty]){margin-block:2em}';
+    echo '<style>shopplug-panel{clear:both;outline:0}shopplug-panel[placement=product]:not([empty]),shopplug-panel[basket]:not([empty]){margin-block:2em}';
     echo choice('product') === 'replace' ? 'body:has(shopplug-panel.shopplug-related:defined:not([empty])) :is(' . RELATED . '){display:none}' : '';
     echo '</style>';
 });
