@@ -67,6 +67,8 @@ class Product:
     )
     #: With `parent`: this is no variant, but the parent's translation.
     language: str = ""
+    #: False where its page asks for more, such as an engraving. Cards then only link.
+    addable: bool = True
     #: The platform last counted none of it. If it sells even so, stock is not tracked.
     none_counted: bool = False
     #: It has left the catalogue, so it is neither available nor shown.

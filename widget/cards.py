@@ -101,7 +101,8 @@ class CardMaker:
         rating = display.rating(product.rating, self.locale) if product.rating else ""
         reviews = f" ({product.rating_count})" if product.rating_count else ""
         choices: tuple[Choice, ...] = ()
-        if settings.add_url and len(for_sale) <= MAX_CHOICES:
+        addable = product.addable and all(one.addable for one in for_sale)
+        if settings.add_url and addable and len(for_sale) <= MAX_CHOICES:
             choices = tuple(self._choice(product, one, currency) for one in for_sale)
         is_simple = len(product.variants) < 2
         return Card(

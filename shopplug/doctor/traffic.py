@@ -77,6 +77,8 @@ def orders(shop: Shop) -> Iterator[Finding]:
             "Give `on_order` the same visitor as the other hooks, "
             "and signal consent to the widget."
         )
+        if shop.settings.platform == "woocommerce":
+            fix = 'See "Reports" under WooCommerce > shopplug.'
         yield Finding("orders", "warning", said, fix)
     else:
         yield Finding("orders", "ok", "Views and orders are arriving.")

@@ -39,6 +39,8 @@ def product(
     kind = text(payload, "type")
     parent = parent or _parent(payload)
     fields: Fields = {"currency": currency} if currency else {}
+    if "shopplug_addable" in payload:
+        fields["addable"] = bool(payload["shopplug_addable"])
     own_id = as_id(payload["id"])
     images = [*(payload.get("images") or ()), payload.get("image") or {}]
     live = payload.get("status", "publish") == "publish" and kind not in NOT_SOLD

@@ -164,6 +164,20 @@ def test_products_carry_the_price_that_shoppers_see(wordpress, shop):
     assert (belt.price, belt.regular_price) == (66, 78)
 
 
+@pytest.mark.parametrize(("size", "has_button"), [("small", True), ("", False)])
+def test_a_variation_of_any_size_is_not_added_from_a_card(site, shop, size, has_button):
+    body = site.run(
+        """$product = new \\WC_Product();
+        $product->meta['attributes'] = ['attribute_size' => $given[1]];
+        return complete_product(new \\WP_REST_Response($given[0]), $product)->data;""",
+        [woo_product("red", type="variation", parent_id=number("mug")), size],
+    )
+    site.announce("product.updated", body)
+    html = requests.get(f"{site.server}/shopplug/panel").text
+    assert f'data-product="{number("mug")}"' in html
+    assert (f'data-cart-id="{number("red")}"' in html) == has_button
+
+
 def test_only_a_signed_in_customer_is_given_a_token(site, ann, shop):
     assert "shopplug-customer" not in ann.page()
     ann.sign_in("ann")

@@ -40,6 +40,8 @@ class WC_Product
     function get_price() { return '55'; }
     function get_regular_price() { return '65'; }
     function get_sale_price() { return ''; }
+    function is_type($type) { return isset($this->meta['attributes']); }
+    function get_variation_attributes() { return $this->meta['attributes']; }
     // An order.
     function update_meta_data($key, $value) { $this->meta[] = compact('key', 'value'); }
 }

@@ -28,6 +28,8 @@ function shown_prices($product): array
 function complete_product($response, $product)
 {
     $response->data['shopplug_prices'] = shown_prices($product);
+    // A variation that leaves an attribute as "Any" cannot be added until the shopper has chosen it.
+    $response->data['shopplug_addable'] = !($product->is_type('variation') && in_array('', $product->get_variation_attributes(), true));
     // Only Polylang's paid editions say this themselves.
     if (function_exists('pll_get_post_language') && ($language = pll_get_post_language($product->get_id()))) {
         $response->data += ['lang' => $language, 'translations' => pll_get_post_translations($product->get_id())];
