@@ -108,7 +108,9 @@ class CardMaker:
         return Card(
             product=product,
             name=name,
-            url=display.page_url(product.id, url, settings, self.locale),
+            url=display.page_url(
+                product.parent or product.id, url, settings, self.locale
+            ),
             image=display.image_url(product, settings),
             amount=amount,
             currency=currency,

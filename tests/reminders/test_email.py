@@ -209,3 +209,11 @@ def test_a_lines_name_is_in_the_baskets_language(teashop, inbox, clock):
     clock.advance(hours=2)
     remind(teashop)
     assert "1 × Becher" in inbox.text
+
+
+def test_a_variant_without_a_page_links_to_its_products(teashop, inbox, send):
+    teashop.configure(product_url="https://shop.example/item/{id}")
+    teashop.upsert_products([Product("hat", "Hat", variants=[Product("h-s", price=9)])])
+    leave(teashop, lines=["h-s"])
+    send()
+    assert re.findall(r"/item/([\w-]+)", inbox.text) == ["hat"]
