@@ -15,6 +15,7 @@ def start(folder):
     import django
     from django.conf import settings
     from django.core.management import call_command
+    from django.db.backends.signals import connection_created
 
     with patch.dict(os.environ, OSCAR_SHOP_DATA=str(folder)):
         example = runpy.run_path(str(EXAMPLE / "settings.py"))
@@ -26,9 +27,7 @@ def start(folder):
         "PASSWORD_HASHERS": ["django.contrib.auth.hashers.MD5PasswordHasher"],
         "EMAIL_BACKEND": "django.core.mail.backends.locmem.EmailBackend",
     }
-    example["DATABASES"]["default"]["OPTIONS"] = {
-        "init_command": "pragma synchronous=0"
-    }
+    connection_created.connect(_skip_flushes)
     settings.configure(**{k: v for k, v in example.items() if k.isupper()})
     django.setup()
     urls = sys.modules["oscar_site_urls"] = type(sys)("oscar_site_urls")
@@ -36,6 +35,10 @@ def start(folder):
     with warnings.catch_warnings(action="ignore"):
         call_command("migrate", run_syncdb=True, verbosity=0)
         runpy.run_path(str(EXAMPLE / "stock.py"))["stock"]()
+
+
+def _skip_flushes(connection, **_):
+    connection.connection.execute("pragma synchronous=0")
 
 
 class _NoMigrations:

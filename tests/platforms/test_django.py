@@ -168,7 +168,9 @@ def test_the_dashboards_password_and_cookie_work_through_django(oscar, monkeypat
     with override_settings(SHOPPLUG_STAFF_DASHBOARD=False):
         form = oscar.client.get("/shopplug/admin", follow=True)
         fields = dict(
-            re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form.text)
+            re.findall(
+                r'type="hidden" name="(\w+)" value="([^"]*)"', form.content.decode()
+            )
         )
         oscar.post(form.request["PATH_INFO"], password="a long password", **fields)
         assert 'type="password"' not in oscar.get("/shopplug/admin")
