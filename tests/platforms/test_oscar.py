@@ -144,6 +144,7 @@ def test_a_guests_view_is_recorded_with_no_visitor_and_no_cookie_of_ours(oscar, 
 
 
 def test_quantities_and_removals_reach_the_basket_and_its_panel(oscar, shop):
+    shop.train()
     oscar.add("mug")
     oscar.add("pot")
     assert not {"mug", "pot"} & set(cards(oscar.get("/basket/")))
@@ -151,7 +152,7 @@ def test_quantities_and_removals_reach_the_basket_and_its_panel(oscar, shop):
         {"quantity": 3}, {"DELETE": "on"}, x_requested_with="XMLHttpRequest"
     )
     assert held(shop, oscar) == [("Blue stoneware mug", 3)]
-    assert len(cards(answer.json()["content_html"])) == 8
+    assert cards(answer.json()["content_html"]) == cards(oscar.get("/basket/")) != []
 
 
 def test_signing_in_merges_the_baskets_into_one_reminder(oscar, shop):
