@@ -28,7 +28,7 @@ from shopplug.widget.page import current_page
 from shopplug.widget.panel import OnFailure, Panel
 from shopplug.widget.query import product_of
 
-#: Characters that the cache may hold: the panels of some 4,000 products.
+#: Bytes that the cache may hold: the panels of some 4,000 products.
 ROOM = 20_000_000
 _caching = fork_safe_lock()
 
@@ -44,7 +44,7 @@ class Builder:
         self.on_failure = on_failure
         #: Stands for the versions of the shop whose panels the cache holds.
         self._shared: object = None
-        self._cache: FIFOCache[Hashable, tuple[Drawn, int]] = FIFOCache(
+        self._cache: FIFOCache[Hashable, tuple[bytes, int, Basis]] = FIFOCache(
             ROOM, lambda entry: entry[1]
         )
 
@@ -123,9 +123,10 @@ class Builder:
 
     def cached(
         self, key: Hashable, draw: Callable[[], Drawn], version: Snapshot | None = None
-    ) -> str:
+    ) -> bytes:
         """HTML that is kept until anything that it shows has changed.
 
+        As UTF-8, since one € would double the size of a Python string.
         The key must hold all else that it depends on.
         """
         version = version or self.shop.ranker.version()
@@ -133,14 +134,15 @@ class Builder:
             if version.repriced is not self._shared:
                 self._shared = version.repriced
                 self._cache.clear()
-            if (entry := self._cache.get(key)) and version.holds(entry[0].basis):
-                return entry[0].html
+            if (entry := self._cache.get(key)) and version.holds(entry[2]):
+                return entry[0]
         drawn = draw()
-        size = len(drawn.html) + 2 * len(repr(key)) + 700
+        html = drawn.html.encode()
+        size = len(html) + 2 * len(repr(key)) + 700
         with _caching:
             if version.repriced is self._shared and size < ROOM:
-                self._cache[key] = drawn, size
-        return drawn.html
+                self._cache[key] = html, size, drawn.basis
+        return html
 
     def warm_up(self) -> None:
         """Load the catalogue, the model and the template, so that no shopper waits."""
@@ -177,7 +179,9 @@ class _ShopPanel(Panel):
         draw = partial(builder.draw, *key, fields)
         # Form fields hold one shopper's token.
         inside = (
-            draw().html if fields or self.query.customer else builder.cached(key, draw)
+            draw().html
+            if fields or self.query.customer
+            else builder.cached(key, draw).decode()
         )
         ticket = self._count() if counts and inside else None
         if shown.layout == "email" or not inside:

@@ -1,6 +1,5 @@
 """What a webhook leaves out, filled in from the catalogue."""
 
-from shopplug.importers.matching import by_name
 from shopplug.importers.payloads import Payload, text
 from shopplug.importers.shopify_json import number_in, variant_key
 from shopplug.product import Product
@@ -42,6 +41,9 @@ def _as_available_as(variant: Product, old: Product) -> Product:
 
 def known_lines(shop: Shop, payload: Payload) -> Payload:
     """A product CSV holds no numbers, so a line without a SKU is found by its title."""
+    # Here, so that a worker which takes no webhooks does not load the importers.
+    from shopplug.importers.matching import by_name
+
     items = [dict(item) for item in payload.get("line_items") or ()]
     unknown = [
         item

@@ -25,7 +25,7 @@ from shopplug.store import catalogue, controls
 from shopplug.store.model_file import ModelFile
 
 #: Roughly how many bytes the remembered panels may keep alive.
-_PANEL_BUDGET = 48_000_000
+_PANEL_BUDGET = 32_000_000
 _CUSTOMER_BUDGET = 16_000_000
 
 T = TypeVar("T")
