@@ -15,7 +15,7 @@ from shopplug.jobs import tick
 from shopplug.settings import DAY
 
 
-def main(days: int = 540) -> None:
+def main(days: int = 365) -> None:
     now, rows = time.time(), []
     with tempfile.TemporaryDirectory() as folder:
         shop = Shop(stocked(Path(folder), 5, live=False).path, clock=lambda: now)
@@ -26,7 +26,7 @@ def main(days: int = 540) -> None:
             with shop.store.write():
                 shop.record(steps(5_000, now, days=1), wait=True)
             assert not tick(shop).failed
-            if day in (30, 180, 365, days):
+            if day in (30, 180, days):
                 took = median(seconds(build_report, shop) for _ in range(5))
                 rows.append((day, shop.path.stat().st_size / 1e6, took))
     print(tabulate(rows, ["Day", "File, MB", "30-day report, s"], floatfmt=".2f"))
