@@ -53,6 +53,9 @@ class HookCalls(ABC):
     def failed(self, kind: str, error: Exception) -> None:
         """Log a failure. Never raises."""
 
+    def follow(self, visitor: str | None) -> None:  # noqa: B027
+        """Take note of who is signed in, where the page being served tells that."""
+
     def on_product_page(
         self, visitor: Id | UUID | None, product_id: Id, n: int = 8
     ) -> Panel:
@@ -173,7 +176,7 @@ class HookCalls(ABC):
             }
             number = usable.order_id(order_id, known)
             if customer is None and not (cancelled or renewal):
-                customer = usable.read(_own_customer, known["visitor"])
+                customer = usable.read(self._own_customer, known["visitor"])
             known["customer"] = usable.id(customer, "A customer")
             order = Order(number, at=now, cancelled=cancelled, **known)
             order.from_basket = not renewal
@@ -192,6 +195,14 @@ class HookCalls(ABC):
         except Exception as error:
             self.failed("on_abandoned_basket", error)
             return None
+
+    def _own_customer(self, visitor: str | None) -> Any:
+        """Who is signed in, unless the request is somebody else's, as the staff's."""
+        page = current_page()
+        if not (page and page.customer and page.is_from(visitor)):
+            return None
+        self.follow(visitor)
+        return page.customer()
 
     def _step(
         self,
@@ -218,14 +229,6 @@ def counts(record: HookRecord, automated: object) -> bool:
     """From a crawler or a prefetch, only orders, sign-ins and opt-outs are kept."""
     refusal = isinstance(record, BasketChanged) and record.consent is False
     return refusal or isinstance(record, OrdersSaved | SignedIn) or not automated
-
-
-def _own_customer(visitor: str | None) -> Any:
-    """Who is signed in, unless the request is somebody else's, such as the staff's."""
-    page = current_page()
-    if page and page.customer and page.visitor() in (None, visitor):
-        return page.customer()
-    return None
 
 
 def _product(product_id: Id) -> Fields:

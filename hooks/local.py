@@ -39,6 +39,8 @@ class Hooks(HookCalls):
         self, record: HookRecord, n: int, counts: bool, receipt: str | None = None
     ) -> Panel:
         try:
+            if not isinstance(record, OrdersSaved | SignedIn):
+                self.follow(record.visitor)
             if counts:
                 self.shop.record(record, receipt=receipt)
         except Exception as error:
@@ -67,6 +69,9 @@ class Hooks(HookCalls):
             if kind == "auto":
                 query = self.builder.with_session(query, record.visitor)
         return self.builder.panel(query, record.visitor)
+
+    def follow(self, visitor: str | None) -> None:
+        self.builder.follow(visitor)
 
     def reminder(self, visitor: str) -> Reminder | None:
         from shopplug.reminders import reminder_for

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from shopplug.recommendation import METHODS
+from shopplug.values import SIGNED_OUT
 
 LAYOUTS = ("grid", "carousel", "list")
 #: An arm is a method (`hand_picked` is one), a layout, or no panel at all.
@@ -20,5 +21,6 @@ class Experiment:
 
     def arm(self, visitor: str) -> str:
         """A hash, not a record, so every worker agrees without writing."""
-        digest = blake2b(f"{self.id}:{visitor}".encode(), digest_size=1).digest()
+        browser = visitor.partition(SIGNED_OUT)[0]
+        digest = blake2b(f"{self.id}:{browser}".encode(), digest_size=1).digest()
         return self.b if digest[0] & 1 else self.a

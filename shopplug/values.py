@@ -10,6 +10,8 @@ from uuid import UUID
 from shopplug.errors import InputError
 
 MAX_ID_LENGTH = 255
+#: In the name under which a visit is set aside, this follows the browser's own.
+SIGNED_OUT = " signed out "
 MAX_AMOUNT = 10**12
 #: The start of the year 5138. A count of milliseconds is larger.
 _MAX_TIME = 10**11

@@ -48,25 +48,36 @@ class Builder:
             ROOM, lambda entry: entry[1]
         )
 
-    def panel(self, query: Query, visitor: str | None = None) -> Panel:
+    def panel(
+        self, query: Query, visitor: str | None = None, shared: bool = False
+    ) -> Panel:
+        """A `shared` panel draws on nobody's orders."""
         own, page = product_of(query), current_page()
         if own and page and query.placement == "product":
             page.shown.append(own)
         with self.shop.store.read() as db:
             visitor = customers.visitor_behind(db, visitor)
             customer = customers.signed_in(db, visitor)
-        if page and page.customer:
+        if shared or (page and page.is_shared):
+            customer = None
+        elif page and page.customer:
             customer = as_optional_id(page.customer(), "A customer")
-            if not page.automated:
-                self.follow(visitor, customer)
         if query.kind in PERSONAL_KINDS and not query.customer:
             query = query._replace(customer=customer)
         return _ShopPanel(self, query, visitor)
 
-    def follow(self, visitor: str | None, customer: str | None) -> None:
-        """Sign a visitor in or out, as the host's own accounts have."""
-        if visitor and self.shop.settings.remember_customers:
+    def follow(self, visitor: str | None) -> None:
+        """Sign a visitor in or out, as the host's own accounts have.
+
+        Call it before recording or reading what they do, lest it be the last user's.
+        """
+        page = current_page()
+        if not (visitor and page and page.customer) or page.automated:
+            return
+        if page.is_from(visitor) and self.shop.settings.remember_customers:
+            customer = as_optional_id(page.customer(), "A customer")
             with self.shop.store.read() as db:
+                visitor = customers.visitor_behind(db, visitor)
                 name = customer and customers.stored_name(db, customer)
                 known = customers.signed_in(db, visitor) == name
             if not known:

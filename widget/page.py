@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from jinja2 import BaseLoader
 
+from shopplug.values import as_optional_id
+
 
 @dataclass
 class Page:
@@ -26,6 +28,18 @@ class Page:
     customer: Callable[[], object] | None = None
     #: The page's own product and those of its panels. Later ones leave them out.
     shown: list[str] = field(default_factory=list)
+    #: A shopper's request brings their session. A payment provider's does not.
+    has_cookies: bool = False
+    #: The host will keep this page for others, whatever its headers say.
+    is_shared: bool = False
+
+    def is_from(self, visitor: str | None) -> bool:
+        """Whether the request tells who is signed in at this visitor's browser."""
+        if self.customer is None:
+            return False
+        if own := as_optional_id(self.visitor(), "A visitor"):
+            return own == visitor
+        return self.has_cookies or bool(self.customer())
 
 
 #: One for each framework in use. Each gives None outside its own requests.

@@ -52,6 +52,7 @@ def _render(
     given: tuple[Any, ...],
     /,
     deferred: bool = False,
+    shared: bool = False,
     nonce: str | None = None,
     **options: Any,
 ) -> str:
@@ -66,10 +67,12 @@ def _render(
             builder.on_failure("tag", InputError(said))
         shown = shown._replace(locale=shown.locale or builder.shop.settings.locale)
         return markup.element(query, shown) + builder.scripts(nonce)
-    if named is ...:
+    if shared or (page and page.is_shared):
+        named = None if named is ... else named
+    elif named is ...:
         named = page and page.visitor()
-    visitor = as_optional_id(named, "A visitor")
-    panel = builder.panel(builder.with_session(query, visitor), visitor)
+    builder.follow(visitor := as_optional_id(named, "A visitor"))
+    panel = builder.panel(builder.with_session(query, visitor), visitor, shared)
     html = panel.render(**drawn, nonce=nonce)
     if builder.arm(visitor) == "none" and shown.layout != "email":
         # With no panel, views must still be reported for the arms to compare.

@@ -27,10 +27,13 @@ class Serving:
             form_fields=self._form_fields,
             make_private=self._make_private,
             customer=lambda: customer_of(self.request),
+            has_cookies=bool(self.request.COOKIES),
         )
 
     def _make_private(self) -> None:
         self.private = True
+        # `cache_page` stores a view's answer before any middleware can mark it.
+        vars(self.request)["_cache_update_cache"] = False
 
     def _form_fields(self) -> dict[str, str]:
         quantity = {"quantity": "1"} if has_oscar() else {}

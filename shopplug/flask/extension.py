@@ -114,6 +114,7 @@ def _find_page() -> Page | None:
         if site is None or "shopplug" in request.blueprints:
             return None
         has_accounts = site.customer is not _logged_in or _has_flask_login()
+        view = current_app.view_functions.get(request.endpoint or "")
         environ["shopplug.page"] = Page(
             base_path(),
             is_automated(environ),
@@ -122,6 +123,9 @@ def _find_page() -> Page | None:
             _csrf_field,
             lambda: after_this_request(_private),
             site.hosts_customer if has_accounts else None,
+            has_cookies="HTTP_COOKIE" in environ,
+            # Flask-Caching marks the views that it keeps, and ignores their headers.
+            is_shared=hasattr(view, "uncached"),
         )
     return environ["shopplug.page"]
 

@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from shopplug.store import customers
 from shopplug.store.addresses import address_key
 from shopplug.store.sql import JSON_LIST, dumps
-from shopplug.values import as_address
+from shopplug.values import SIGNED_OUT, as_address
 
 #: Begins the name that stands for a visitor who has been forgotten.
 UNLINKED = "unlinked:"
@@ -119,10 +119,13 @@ def _visitors_of(db: Database, names: set[str]) -> set[str]:
 
 def by_visitor(db: Database, visitor: str) -> Person:
     """Other visitors of the same address are left out: anyone can type an address."""
-    rows = db.conn.execute(_PAIRS.format("address_key", "visitor"), (visitor,))
-    keys = sorted({key for (key,) in rows if key} | _keys_in(db, visitor))
+    sql = "select visitor from sign_ins where instr(visitor, ?) = 1"
+    names = [visitor, *(x for (x,) in db.conn.execute(sql, (visitor + SIGNED_OUT,)))]
+    sql = _PAIRS.format("address_key", "visitor")
+    given = {key for name in names for (key,) in db.conn.execute(sql, (name,)) if key}
+    keys = sorted(given | _keys_in(db, visitor))
     theirs = "visitor in (select value from json_each(?2))"
-    return Person(keys, [visitor], theirs, _emails(db, keys), [])
+    return Person(keys, names, theirs, _emails(db, keys), [])
 
 
 def _keys_in(db: Database, visitor: str) -> set[str]:

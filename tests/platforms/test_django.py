@@ -118,6 +118,42 @@ def test_a_new_project_follows_what_init_prints(run, tmp_path):
     assert rows(Shop(tmp_path / "shop.db"), "select count(*) from events") == [(2,)]
 
 
+CACHED = """
+from django.http import HttpResponse
+from django.template import engines
+from django.urls import path
+from django.views.decorators.cache import cache_page
+
+def view(text):
+    template = engines["django"].from_string("{% load shopplug cache %}" + text)
+    return lambda request: HttpResponse(template.render({}, request))
+
+TAG = "{% shopplug_panel kind='buy_again' %}"
+urlpatterns = [
+    path("page", cache_page(600)(view(TAG))),
+    path("part", view("{% cache 600 part %}" + TAG + "{% endcache %}")),
+]
+"""
+TWO_VISITS = """
+from django.contrib.auth.models import User
+from django.test import Client
+from shopplug.django import get_hooks
+ann, stranger = (Client(headers={"host": "localhost"}) for _ in "ab")
+ann.force_login(user := User.objects.create(username="ann"))
+get_hooks().on_order(None, "1", ["tea"], customer=user.pk)
+pages = [ann.get("/page"), stranger.get("/page")]
+pages += [ann.get("/part"), stranger.get("/part")]
+print([b"Tea" in page.content for page in pages])
+"""
+
+
+def test_djangos_caches_keep_nobodys_orders_for_others(run, tmp_path):
+    (tmp_path / "site1/urls.py").write_text(CACHED)
+    run("manage.py", "migrate")
+    said = run("manage.py", "shell", "-c", TWO_VISITS)
+    assert said.splitlines()[-1] == "[True, False, False, False]"
+
+
 def test_flask_and_the_command_line_do_without_django():
     code = (
         "import sys, shopplug.flask, shopplug.jobs, shopplug.hooks.sync;"

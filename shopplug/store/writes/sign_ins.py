@@ -1,4 +1,6 @@
-"""Joining a guest's visit to an account."""
+"""Joining a guest's visit to an account, and parting the two at a sign-out."""
+
+import secrets
 
 from sqlite_utils import Database
 
@@ -8,6 +10,15 @@ from shopplug.records import SignedIn
 from shopplug.store import baskets, controls, customers
 from shopplug.store.orders import products_of
 from shopplug.store.writes import identity
+from shopplug.values import SIGNED_OUT
+
+#: Traffic may have overtaken the sign-out, and is then the next user's.
+_OF_A_VISITOR = {
+    **dict.fromkeys(("impressions", "clicks"), "+at <= :at"),
+    "events": "+at <= :at and origin not null",
+    "orders": "coalesce(customer, :customer) = :customer",
+    **dict.fromkeys(("baskets", "visitors", "participants", "sign_ins"), "true"),
+}
 
 
 def are_remembered(db: Database) -> bool:
@@ -19,20 +30,37 @@ def sign_in(db: Database, said: SignedIn, now: float) -> None:
     sql = "select 1 from sign_ins where visitor = ? and at > ? and at <= ?"
     if not visitor or run(sql, (visitor, at, now)).fetchone():
         return
-    if not (said.customer and are_remembered(db)):
-        run("delete from sign_ins where visitor = ?", (visitor,))
-        return
-    name = customers.stored_name(db, said.customer)
+    name = said.customer and customers.stored_name(db, said.customer)
     was = customers.signed_in(db, visitor)
+    if was and was != name and SIGNED_OUT not in visitor:
+        _set_aside(db, visitor, was, at)
+    if not (name and are_remembered(db)):
+        return
     earlier = customers.visitor_behind(db, said.customer)
     run("replace into sign_ins values (?, ?, ?)", (visitor, name, at))
-    if was is None:
+    if was != name:
+        sql = """insert or ignore into visitors (visitor, address_key, at)
+            select ?, address_key, at from visitors where visitor = ?"""
+        run(sql, (visitor, earlier))
         _join_baskets(db, earlier, visitor, at)
         # An order under an address may be that of someone else who shares the browser.
         run(
             """update orders set customer = ? where visitor = ? and +at between ? and ?
             and +customer is null and +address_key is null""",
             (name, visitor, at - SESSION_GAP, now),
+        )
+
+
+def _set_aside(db: Database, visitor: str, customer: str, at: float) -> None:
+    """What the browser has done leaves with the customer, under a visitor of its own.
+
+    Its next user then starts with no views, no basket and no address.
+    """
+    theirs = f"{visitor}{SIGNED_OUT}{secrets.token_hex(4)}"
+    for table, which in _OF_A_VISITOR.items():
+        sql = f"update {table} set visitor = :theirs where visitor = :own and {which}"
+        db.conn.execute(
+            sql, {"theirs": theirs, "own": visitor, "at": at, "customer": customer}
         )
 
 
