@@ -52,7 +52,6 @@ class Hooks(HookCalls):
             return Panel()
         if isinstance(record, SignedIn):
             query = query_for(None, n, kind="for_you", customer=record.customer)
-            query = self.builder.with_session(query, record.visitor)
         elif isinstance(record, BasketChanged):
             if (lines := record.lines) is None:
                 lines = self._lines(record.visitor, record.basket_id)
@@ -66,8 +65,7 @@ class Hooks(HookCalls):
             kind = "replacement" if isinstance(record, Removed) else "auto"
             held_ids = [line.product_id for line in self._lines(record.visitor)]
             query = query_for(record.product_id, n, kind=kind, exclude=held_ids)
-            if kind == "auto":
-                query = self.builder.with_session(query, record.visitor)
+        query = self.builder.with_session(query, record.visitor)
         return self.builder.panel(query, record.visitor)
 
     def follow(self, visitor: str | None) -> None:

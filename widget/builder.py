@@ -90,15 +90,22 @@ class Builder:
         return experiment.arm(visitor) if experiment and visitor else None
 
     def with_session(self, query: Query, visitor: str | None) -> Query:
-        """Add what the visitor has looked at. Only the shop's server may name them."""
-        if not visitor or query.viewed or query.basket:
+        """Add what the visitor has looked at, and leave out what they just removed.
+
+        Only the shop's server may name the visitor.
+        """
+        if not visitor:
             return query
+        now, viewed, removed = self.shop.clock(), query.viewed, []
         ever = query.kind == "recently_viewed"
-        now = self.shop.clock()
         with self.shop.store.read() as db:
             visitor = customers.visitor_behind(db, visitor) or visitor
-            viewed = events.viewed(db, visitor, 0 if ever else now - SESSION_GAP, now)
-        return query._replace(viewed=tuple(v for v in viewed if v not in query.seeds))
+            if not (viewed or query.basket):
+                seen = events.viewed(db, visitor, 0 if ever else now - SESSION_GAP, now)
+                viewed = tuple(one for one in seen if one not in query.seeds)
+            if not ever:
+                removed = events.removed(db, visitor, now - SESSION_GAP)
+        return query._replace(viewed=viewed, exclude=(*query.exclude, *removed))
 
     def cards(self, query: Query, arm: str | None = None) -> list[Recommendation]:
         """Raises ShopPlugError, as `Shop` does."""

@@ -7,11 +7,11 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from babel.numbers import get_currency_precision
 
-from shopplug.history import Line
+from shopplug.history import SESSION_GAP, Line
 from shopplug.product import Product
 from shopplug.recommendation import Recommendation
 from shopplug.shop import Shop
-from shopplug.store import addresses, baskets, orders
+from shopplug.store import addresses, baskets, events, orders
 from shopplug.store.baskets import Basket
 from shopplug.store.customers import BY_ADDRESS
 from shopplug.values import Id, as_optional_id
@@ -113,6 +113,8 @@ def reminder_of(shop: Shop, basket: Basket) -> Reminder | None:
     if not is_worth_it(plain.items):
         return None
     items, taken = list(plain.items), [item.product.id for item in plain.items]
+    with shop.store.read() as db:
+        taken += events.removed(db, basket.visitor, basket.updated_at - SESSION_GAP)
     for at, item in enumerate(items[:SHOWN_LINES]):
         if not item.available:
             for card in shop.recommend(

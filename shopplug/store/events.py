@@ -28,6 +28,13 @@ def viewed(
     return [product_id for (product_id,) in reversed(rows)]
 
 
+def removed(db: Database, visitor: str | None, since: float) -> list[str]:
+    """What a visitor has lately taken out of the basket."""
+    sql = """select product_id from events
+        where visitor = ? and at >= ? and type = 'remove' order by at desc limit 20"""
+    return [product_id for (product_id,) in db.conn.execute(sql, (visitor, since))]
+
+
 Row = tuple[float, str | None, str, str, bool, str | None, int | None]
 
 

@@ -157,6 +157,22 @@ def test_panels_stay_full_and_orders_safe_while_the_write_lock_is_held(hooks, ki
     assert basket(kitchen, "ann") == [Line("mug"), Line("pot")]
 
 
+def test_what_was_just_removed_is_not_offered_straight_back(hooks, kitchen, clock):
+    assert ids(hooks.on_basket("ann", ["mug", "tea"]))
+    hooks.on_basket_remove("ann", "tea")
+    for panel in (
+        hooks.on_basket("ann", ["mug"]),
+        hooks.on_product_page("ann", "mug"),
+        hooks.on_checkout("ann"),
+        Hooks(kitchen).reminder("ann").recommendations,
+    ):
+        assert ids(panel)
+        assert "tea" not in ids(panel)
+    assert ids(hooks.on_basket("bob", ["mug"]))[0] == "tea"
+    clock.advance(hours=1)
+    assert ids(hooks.on_basket("ann", ["mug"]))[0] == "tea"
+
+
 def test_a_panel_that_fails_is_empty_and_counted(hooks, kitchen, monkeypatch):
     monkeypatch.setattr(kitchen.ranker, "recommend", lambda *a, **k: 1 / 0)
     panel = hooks.on_product_page("ann", "mug")
