@@ -10,8 +10,11 @@ from benchmarks.timing import show
 PER_SHOP = ("learning", "calls", "http_load", "commands", "memory")
 #: These make their own shops. Each module's `main()` prints its figures.
 STANDALONE = ("reminders", "dashboard", "years", "customers", "faults", "scale")
-#: Slow, and of interest only for the choice of text search.
-ON_REQUEST = ("text_search",)
+#: Slow, and of interest only on real shops.
+ON_REQUEST = (
+    "accuracy",
+    "text_search",
+)
 
 
 def main() -> None:
