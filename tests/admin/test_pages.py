@@ -69,6 +69,17 @@ def test_a_rule_takes_a_products_name_and_days_in_the_shops_time_zone(kitchen):
     assert (rule.product, rule.ends % 86400) == ("pot", 15 * 3600)
 
 
+def test_the_merchant_teaches_pairs_and_matches_and_sees_what_is_kept_out(kitchen):
+    kitchen.upsert_products([Product("card", "<b>Gift card</b>")])
+    merchant = Merchant(kitchen).logs_in()
+    merchant.posts("/merchandising", action="offer", category="Tea", on_category="Cups")
+    said = words(merchant.posts("/merchandising", action="match", attribute="brand"))
+    assert "Offer category Tea with category Cups" in said
+    assert "Match cards to the page" in said
+    assert "Gift card" in said
+    assert "It is a gift card." in said
+
+
 def test_a_mistake_in_a_form_is_explained_and_loses_nothing(kitchen):
     merchant = Merchant(kitchen).logs_in()
     for said, form in {

@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from shopplug import Shop
+from shopplug import Product, Shop
 from shopplug.cli import COMMANDS, main
 
 
@@ -57,6 +57,16 @@ def test_rules_are_added_listed_and_removed(run, kitchen):
     assert kitchen.recommend("mug")[0].product.id == "board"
     run("rules", "remove", "1")
     assert "no rule 1" in run("rules", "remove", "1", status=1).stderr
+
+
+def test_rules_offer_match_and_list_what_is_kept_out(run, kitchen):
+    run("rules", "offer", "--category", "Linen", "--on-category", "Mugs")
+    run("rules", "match", "--attribute", "brand", "--on-category", "Pots")
+    assert kitchen.recommend_for_basket(["mug"])[0].product.category == "Linen"
+    assert {card.product.brand for card in kitchen.recommend("pot")} == {"Clay"}
+    assert "Everything on sale" in run("rules", "kept-out").stdout
+    kitchen.upsert_products([Product("post", "Delivery charge")])
+    assert "postage" in run("rules", "kept-out").stdout
 
 
 def test_settings_are_stored_and_credentials_never_shown(run, kitchen, monkeypatch):

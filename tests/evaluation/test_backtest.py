@@ -159,3 +159,22 @@ def test_the_command_reports_and_leaves_only_a_note(shop, tmp_path):
     note = notes.get(shop.store.db, "backtest").value
     assert note["summary"] == summary
     assert set(note["tasks"][0]["methods"][0]) == {"method", "rate", "low", "high"}
+
+
+def test_cards_that_would_embarrass_are_counted_even_without_history(shop):
+    shop.upsert_products(
+        Product(f"{who}{thing}{n}", f"{who} {thing} {n}", category=thing, price=20)
+        for who in ("Men's", "Women's")
+        for thing in ("Jackets", "Gloves", "Scarves")
+        for n in range(6)
+    )
+    found = {one.title: one.columns for one in backtest(shop).protocols}
+    pages, baskets = (
+        found["Pages, by a merchant's eye"],
+        found["Baskets, by a merchant's eye"],
+    )
+    assert pages["With a misfit"]["blend"].value == 0
+    assert pages["With a misfit"]["same_category"].value > 0.5
+    assert baskets["Of the same type"]["blend"].value == 0
+    assert baskets["Of the same type"]["same_category"].value == 1
+    assert baskets["Places filled"]["blend"].value == 1

@@ -10,6 +10,7 @@ from shopplug.evaluation.backtest import (
     latest,
     relatedness,
     returning,
+    sense,
     summary,
     variety,
 )
@@ -105,6 +106,7 @@ def _protocols(
         "The weight sweep needs brands or categories.",
     )
     yield variety.reach(bench, model), ""
+    yield sense.sections(bench, model), ""
 
 
 def save(shop: Shop, result: Backtest) -> None:

@@ -36,9 +36,10 @@ Panels = list[list[int]]
 class Model:
     """Panels as product numbers, with everything on sale and no merchandising."""
 
-    def __init__(self, snapshot: Snapshot, n: int) -> None:
+    def __init__(self, snapshot: Snapshot, model: ModelFile, n: int) -> None:
         self._snapshot, self._n = snapshot, n
         self._made: dict[Query, list[int]] = {}
+        self.facts = model.facts
 
     def panel(
         self,
@@ -137,7 +138,8 @@ class Bench:
         path = next(self._paths)
         trainer.publish(path, history, lsh=lsh)
         plain = Controls(0, settings, [], None)
-        return Model(Snapshot(plain, self.index, ModelFile(path), history.newest), n)
+        model = ModelFile(path)
+        return Model(Snapshot(plain, self.index, model, history.newest), model, n)
 
 
 def blind_to(history: History, hidden: Groups) -> History:
