@@ -3,6 +3,7 @@
 Products are known by their `number` in the shop's file.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,8 +35,8 @@ TAGS = ("brand", "category", "subcategory")
 
 
 #: An add-on may cost twice the basket's dearest product, or, while it is among the
-#: shop's cheaper half, five times.
-_ADD_ON_TIMES, _CHEAP_ADD_ON_TIMES = np.log([2, 5], dtype=np.float32)
+#: shop's cheaper half, five times. The cheapest quarter is never too dear.
+_ADD_ON_TIMES, _CHEAP_ADD_ON_TIMES = math.log(2.001), math.log(5.001)
 
 
 @dataclass
@@ -68,12 +69,13 @@ class Labels:
         return len(self.log_price)
 
     @cached_property
-    def _middle_price(self) -> Any:
-        return np.median(self.log_price)
+    def _quartiles(self) -> Floats:
+        return np.quantile(self.log_price, [0.25, 0.5]).astype(np.float32)
 
-    def dearest_add_on(self, log_price: Any) -> Any:
-        cheap = np.minimum(log_price + _CHEAP_ADD_ON_TIMES, self._middle_price)
-        return np.maximum(log_price + _ADD_ON_TIMES, cheap)
+    def dearest_add_on(self, log_price: float) -> float:
+        quarter, half = self._quartiles.tolist()
+        cheap = min(log_price + _CHEAP_ADD_ON_TIMES, half)
+        return max(log_price + _ADD_ON_TIMES, cheap, quarter)
 
 
 @dataclass

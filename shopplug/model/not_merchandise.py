@@ -22,7 +22,10 @@ _PARTING = re.compile(r"\s[-–—]\s|[|:()\[\]]")
 
 @cache
 def _patterns() -> dict[str, re.Pattern[str]]:
-    return {name: re.compile(pattern(listed(name))) for name in (*CAUSES, "goods")}
+    return {
+        name: re.compile(pattern(listed(name)))
+        for name in (*CAUSES, "goods", "opening")
+    }
 
 
 @cache
@@ -40,8 +43,9 @@ def cause(name: str, brand: str, category: str) -> str | None:
     patterns, makers = _patterns(), split(plain(brand))
     if patterns["goods"].search(text):
         return None
+    opens = patterns["opening"].match(text)
     for key, said in CAUSES.items():
-        if key in _UNMISTAKABLE and patterns[key].search(text):
+        if (opens or key in _UNMISTAKABLE) and patterns[key].search(text):
             return said
         for part in _PARTING.split(text) if key == "free_gift" else [text]:
             rest, found = patterns[key].subn(" ", part)

@@ -34,6 +34,8 @@ def suitable(
 
     `values` are their features, and `peaks` their strongest ties to any of `seeds`.
     """
+    if not (context.wants_add_ons or any(map(facts.fits.item, seeds))):
+        return np.arange(len(numbers))
     bought, keep = peaks[:, BOUGHT], values[FIT] > CLASH
     if context.query.kind in ("similar", "replacement"):
         return keep.nonzero()[0]

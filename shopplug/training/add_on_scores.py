@@ -36,6 +36,9 @@ class AddOnScorer:
     ) -> None:
         """`fitted` and `members` are by type."""
         self._known, self._words, self._made_for = known, words, made_for.T.tocsr()
+        self._dearest = np.array(
+            [*map(known.dearest_add_on, known.log_price.tolist())], "f"
+        )
         self._fitted = fitted[known.types]
         self._chance = chance = np.random.default_rng(0)
         self._merit = _merit(known, on_sale) + np.float32(_NEVER) * (
@@ -117,7 +120,7 @@ class AddOnScorer:
                 (aisles[seeds, None] == aisles[others]) & (aisles[others] > 0),
             ),
             (-_UNFITTED, self._fitted[others] & (made_for == 0) & (fit <= NEUTRAL)),
-            (_NEVER, theirs > known.dearest_add_on(own)),
+            (_NEVER, theirs > self._dearest[seeds, None]),
         ):
             scores += np.float32(change) * where
         return scores.clip(2 * _NEVER)

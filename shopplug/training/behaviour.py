@@ -66,9 +66,8 @@ def by_type(facts: Facts, orders: Groups, most: int) -> Matrix:
         sales, columns=1 / (facts.sales @ member + _DAMPING)
     ).T.tocsr()
     leads = Matrix((direct @ member).toarray() + 0.1 * facts.goes_with**2)
-    liked = sparse.best(
-        direct + sparse.best_of_product(leads, shares, 12 * most), 12 * most
-    )
+    spread = sparse.best_of_product(sparse.best(leads, 24), shares, 12 * most)
+    liked = sparse.best(direct + spread, 12 * most)
     # Products of one type and fit are offered the same.
     keys = facts.types.astype(np.int64) * len(facts.fit_between) + facts.fits
     _, firsts, group_of = np.unique(keys, return_index=True, return_inverse=True)

@@ -9,9 +9,10 @@ from shopplug.training import sparse
 from shopplug.training.sparse import Matrix
 
 #: It inverts a dense matrix, so it covers only this many of the busiest products.
-_MAX_PRODUCTS = 2_500
+_MAX_PRODUCTS = 2_000
 #: The ridge: so many groups' worth, plus a share of each product's own weight.
 _RIDGE, _RIDGE_SHARE = 50, 0.5
+_FAINT = 1e-3
 
 
 def ease(
@@ -37,9 +38,8 @@ def ease(
     upper, _ = lapack.spotri(factor, overwrite_c=True)
     effects = np.add(upper.T, upper, order="C")
     effects /= -upper.diagonal()
-    most = min(most, size)
-    columns = np.argpartition(effects, -most, axis=1)[:, -most:]
-    values = np.take_along_axis(effects, columns, 1).ravel()
-    cells = busiest.repeat(most), busiest[columns].ravel()
-    found = Matrix((values, cells), (len(own), len(own)))
-    return sparse.only(found, found.data > 1e-4)
+    rows_at, columns_at = (effects > _FAINT).nonzero()
+    cells = busiest[rows_at], busiest[columns_at]
+    return sparse.best(
+        Matrix((effects[rows_at, columns_at], cells), (len(own), len(own))), most
+    )

@@ -17,6 +17,7 @@ from shopplug.training.type_table import HEAD_FIRST, Dictionary, Entry, Mention
 _MAX_TYPES = 600
 #: The share of a category, or of the shop, that a doubtful word's department needs.
 _SUPPORT = 0.1
+_EDIBLE = ("food", "drinks")
 #: A device costs this many times its cheaper accessories, and this share of the
 #: dearer devices.
 _DEVICE_TIMES, _DEVICE_SHARE = 5, 0.3
@@ -159,6 +160,10 @@ class _Reader:
                             entry.department in beside
                             or (self._unopposed and at_head and len(senses) == 1)
                         )
+                    elif entry.department in _EDIBLE:
+                        # Milk, honey and coffee are also colours, scents and lotions.
+                        support = sum(self._support(one, category) for one in _EDIBLE)
+                        support -= _SUPPORT * (1 if at_head else 1.5)
                     else:
                         support += _SUPPORT * (2 if at_head else 0.8)
                     if support >= most:

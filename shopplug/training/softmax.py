@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from shopplug.model import Floats, Ints
 
@@ -43,13 +44,16 @@ def fit(examples: Examples, prior: Floats, pull: float) -> Floats:
         misfit = -np.log(chances[answers] + 1e-30).sum(dtype=float)
         return misfit + stiffness @ (weights - prior) ** 2 / 2, chances
 
-    weights = prior.astype(float)
+    by_candidate = np.ascontiguousarray(features.T)
+    columns, edges = np.arange(len(by_candidate)), np.append(starts, len(by_candidate))
+    weights, weighed = prior.astype(float), np.empty_like(by_candidate)
     lowest, chances = cost(weights)
     for _ in range(_ROUNDS):
-        weighed = features * (chances * counts.repeat(examples.lengths))
-        expected = np.add.reduceat(weighed, starts, axis=1)
+        shares = chances * counts.repeat(examples.lengths)
+        expected = (csr_matrix((shares, columns, edges)) @ by_candidate).T
         slope = expected.sum(1) - observed + stiffness * (weights - prior)
-        curvature = weighed @ features.T - expected / counts @ expected.T
+        np.multiply(by_candidate, np.sqrt(shares)[:, None], out=weighed)
+        curvature = weighed.T @ weighed - expected / counts @ expected.T
         step = np.linalg.solve(curvature.astype(float) + np.diag(stiffness), slope)
         for share in (1, 0.5, 0.2, 0.05):
             tried, chances = cost(weights - share * step)

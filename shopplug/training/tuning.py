@@ -5,6 +5,7 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shopplug.model import TASKS, Facts, Floats, Ints, Mask
 from shopplug.model.diversity import repeats
@@ -34,7 +35,7 @@ class Tuned(NamedTuple):
 
 
 class _Example(NamedTuple):
-    features: Floats
+    features: NDArray[np.float16]
     numbers: Ints
     answer: int
     names: list[str]
@@ -53,6 +54,8 @@ def rehearse(history: History, build: Callable[[History], Neighbours]) -> Exampl
             earlier = build(history.before(since))
             for task, most in room.items():
                 examples[task] += islice(_answered(earlier, task, asked[task]), most)
+            # Else it would stay in memory while the next is built.
+            del earlier
     return examples
 
 
@@ -90,7 +93,8 @@ def _answered(model: Neighbours, task: str, asked: list[Case]) -> Iterator[_Exam
     for seeds, target in asked:
         found = candidates(facts, task, seeds, model.rows(seeds), allowed)
         if target in (numbers := found.numbers.tolist()):
-            values = features(facts, task, seeds, found)
+            # Half precision is ample, and the examples are much of training's memory.
+            values = features(facts, task, seeds, found).astype(np.float16, "F")
             yield _Example(values, found.numbers, numbers.index(target), names)
 
 
@@ -98,7 +102,7 @@ def _aligned(example: _Example, names: list[str]) -> _Example:
     """With zeros for any table or trait that the shorter history lacked."""
     if example.names == names:
         return example
-    values = np.zeros((len(names), len(example.numbers)), np.float32)
+    values = np.zeros((len(names), len(example.numbers)), np.float16, "F")
     values[[names.index(name) for name in example.names]] = example.features
     return example._replace(features=values, names=names)
 
@@ -110,20 +114,21 @@ def _fitted(examples: list[_Example], task: str, facts: Facts, groups: int) -> T
         return Tuned(prior, costs, 0)
     starts = np.cumsum([0, *(len(one.numbers) for one in examples[:-1])])
     stacked = softmax.Examples(
-        np.concatenate([one.features for one in examples], 1),
+        np.concatenate([one.features.T for one in examples], dtype=np.float32).T,
         starts,
         starts + [one.answer for one in examples],
     )
     # A sample of a long history is surer than a short history of the sample's size.
     pull = np.clip(_PULL * _MAX_EXAMPLES / max(groups, 1), _LEAST_PULL, _PULL)
     weights = softmax.fit(stacked, prior, pull)
+    every = weights.dot(stacked.features)
     # Each question's best candidates, as rows. A short row is padded with the hopeless.
     scores, numbers = (
         np.full((len(examples), 3 * _PANEL), -np.inf),
         np.zeros((len(examples), 3 * _PANEL), int),
     )
     for row, example in enumerate(examples):
-        own = weights.dot(example.features)
+        own = every[starts[row] :][: len(example.numbers)]
         order = (-own).argsort()[: 3 * _PANEL]
         scores[row, : len(order)], numbers[row, : len(order)] = (
             own[order],

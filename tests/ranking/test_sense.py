@@ -126,7 +126,7 @@ def test_colours_and_pack_sizes_do_not_fill_a_panel(shop):
 CHARGES = {
     "Postage": "postage",
     "Express delivery charge": "postage",
-    "Versandkosten": "postage",
+    "Versandkosten Sperrgut": "postage",
     "Frais de port": "postage",
     "Route Package Protection": "shipping protection",
     "Seguro de envío": "shipping protection",

@@ -75,7 +75,7 @@ def sections(bench: Bench, model: Model) -> Iterator[Section]:
     note = (
         f"The first {CARDS} cards for a basket of one product. The same type is right "
         "only where shoppers buy several. Too dear is over twice the basket's price, "
-        "or five times among the shop's cheaper half."
+        "unless it is cheap for this shop."
     )
     yield Section(
         "Baskets, by a merchant's eye", note + _JUDGE, len(seeds), dict(baskets)

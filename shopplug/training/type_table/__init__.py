@@ -63,8 +63,9 @@ class Mention(NamedTuple):
     senses: tuple[Sense, ...]
     #: Whether it stands where the language puts the word for what a thing is.
     at_head: bool
-    #: What follows a compound is mostly its flavour, as in "Hundefutter Lachs".
-    compound: bool
+    #: 2 for a compound, 1 for another word of the shop's language, 0 for English in
+    #: another. What follows those is mostly a flavour or a brand: "Hundefutter Lachs".
+    weight: int
 
 
 @cache
@@ -151,28 +152,28 @@ class Dictionary:
             for one in dict.fromkeys(["en", language])
             for phrase, senses in _phrases(one).items()
         }
+        self._own = {phrase[0] for phrase in _phrases(language)}
         self._starts = {phrase[0] for phrase in self._senses if len(phrase) > 1}
 
     def mentions(self, words: list[str]) -> list[Mention]:
         """The likeliest to say what the thing is comes first."""
         found = list(self._scan([word for word in words if word not in self._links]))
-        if self.language in HEAD_FIRST:
-            return found
-        return sorted(found, key=lambda one: one.compound)[::-1]
+        in_order = found if self.language in HEAD_FIRST else found[::-1]
+        return sorted(in_order, key=lambda one: -one.weight)
 
     def _scan(self, words: list[str]) -> Iterator[Mention]:
         at, head_first = 0, self.language in HEAD_FIRST
         while at < len(words):
-            compound = False
+            weight = int(words[at] in self._own)
             for length in (3, 2, 1) if words[at] in self._starts else (1,):
                 if senses := self._senses.get(tuple(words[at : at + length])):
                     break
             else:
-                senses, compound = self._compound(words[at]), True
+                senses, weight = self._compound(words[at]), 2
             if senses:
                 last = at + length >= len(words)
                 yield Mention(
-                    senses, at == 0 if head_first else last or compound, compound
+                    senses, at == 0 if head_first else last or weight == 2, weight
                 )
             at += length
 
