@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import pairwise
 
 import snowballstemmer
@@ -30,10 +30,15 @@ def tag(name: str, value: str) -> str:
     return f"{name}:{value.strip().casefold()}"
 
 
-def weight(term: str, tag_weights: Mapping[str, float]) -> float:
+def weight(
+    term: str, tag_weights: Mapping[str, float], colours: Container[str]
+) -> float:
     """What a term's TF-IDF is multiplied by, as in Belevselis and Tjortjis."""
     if ":" in term:
         return tag_weights[term.partition(":")[0]]
+    if term in colours:
+        # A yellow sofa has little to do with a yellow watering can.
+        return 0.4
     # A pair mostly repeats what its words say, and a number is often just a size.
     return (0.7 if " " in term else 1) * (0.6 if _DIGIT.search(term) else 1)
 

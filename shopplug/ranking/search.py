@@ -42,7 +42,11 @@ def cosines(
     for term, postings in zip(terms, model.read("terms", list(terms), 2), strict=True):
         # The smoothed inverse document frequency that scikit-learn used in training.
         idf = math.log((1 + size) / (1 + max(len(postings), 1))) + 1
-        times = weight(term, model.about["tag_weights"]) if tagged else 1
+        times = (
+            weight(term, model.about["tag_weights"], model.about["colours"])
+            if tagged
+            else 1
+        )
         own = (1 + math.log(terms[term])) * idf * times
         length += own * own
         dots[postings[:, 0].astype(np.intp)] += postings[:, 1] * (own * times)

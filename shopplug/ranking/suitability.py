@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from shopplug.model import BOUGHT, TEXT, Facts, Floats, Ints
+from shopplug.model.diversity import TYPE_COST
 from shopplug.model.features import FIT, GOES_WITH, SAME_TYPE
 from shopplug.model.fit import CLASH
 from shopplug.ranking.context import Candidate, Context
@@ -18,6 +19,7 @@ _VOUCHING, _OVERRULING, _OVERRULING_SHARE = 2, 3, 0.02
 _THEME = 0.3
 #: Colours and pack sizes of one product that a panel shows while it has other things.
 _OF_A_FAMILY = 2
+_FIRST_ROW, _OF_A_TYPE = 4, 2
 #: How far down the ranking other things are looked for.
 _LOOKED_AT = 400
 
@@ -70,10 +72,33 @@ def dearest(context: Context, facts: Facts, seeds: list[int]) -> float:
 
 def varied(context: Context, found: Iterator[Candidate]) -> Iterator[Candidate]:
     """Put off a product's further colours and sizes, and its namesakes."""
-    model, wanted = context.snapshot.model, context.snapshot.settings.diversity != 0
-    if model and wanted and not model.about["sells_families"]:
-        return _varied(context, model.facts, found)
+    model = context.snapshot.model
+    if model and context.snapshot.settings.diversity != 0:
+        if not model.about["sells_families"]:
+            found = _varied(context, model.facts, found)
+        # Unless the shop's own orders argue for more of one type.
+        _, type_cost = model.about["repeat_costs"]["basket"]
+        if context.wants_add_ons and type_cost >= TYPE_COST:
+            found = _opening_with_several_types(context, model.facts, found)
     return found
+
+
+def _opening_with_several_types(
+    context: Context, facts: Facts, found: Iterator[Candidate]
+) -> Iterator[Candidate]:
+    """A third of one type waits until the first row of cards is full."""
+    shown, late = list[int](), []
+    for candidate in islice(found, 3 * _FIRST_ROW):
+        own = facts.types.item(number) if (number := candidate[0]) < facts.size else 0
+        if own and shown.count(own) >= _OF_A_TYPE and not context.vouched_for(number):
+            late.append(candidate)
+            continue
+        yield candidate
+        shown.append(own)
+        if len(shown) == _FIRST_ROW:
+            break
+    yield from late
+    yield from found
 
 
 def _varied(

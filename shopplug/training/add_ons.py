@@ -39,7 +39,7 @@ def add_ons(
     """How well each type goes with each other, and each product's add-ons."""
     words = _vectors(products, names)
     member = sparse.membership(types.codes, len(types.names))
-    goes_with = _goes_with(types, member, words, made_for, known.ranges[0])
+    goes_with = _goes_with(types, member, words, made_for, known)
     # The necklace that matches these earrings must not be missed among all necklaces.
     tied = goes_with[types.codes[sparse.rows_of(alike)], types.codes[alike.indices]] > 0
     themed = sparse.best(sparse.only(alike, tied), 2)
@@ -90,7 +90,7 @@ def _vectors(products: Catalogue, names: Names) -> Matrix:
 
 
 def _goes_with(
-    types: ProductTypes, member: Matrix, words: Matrix, made_for: Matrix, aisles: Ints
+    types: ProductTypes, member: Matrix, words: Matrix, made_for: Matrix, known: Labels
 ) -> Floats:
     code_of = {entry.name: code for code, entry in enumerate(types.entries) if entry}
     listed = np.zeros((len(types.names),) * 2, np.float32)
@@ -118,7 +118,11 @@ def _goes_with(
     )
     found = np.maximum(listed, inferred * ~types.marked("main"))
     # Types that share words, or a category, come first among their equals.
-    for traits, weight in ((words, 0.3), (sparse.membership(aisles)[:, 1:], 0.1)):
+    aisles, categories = (
+        sparse.membership(codes)[:, 1:]
+        for codes in (known.ranges[0], known.tags[1].clip(0))
+    )
+    for traits, weight in ((words, 0.3), (aisles, 0.05), (categories, 0.08)):
         sums = member.T @ traits
         dots = (sums @ sums.T).toarray()
         lengths = np.sqrt(dots.diagonal()) + 1e-9

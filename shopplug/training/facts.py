@@ -152,13 +152,14 @@ def _with_orders(goes_with: Floats, known: Labels, orders: Groups) -> Floats:
     shown *= np.sqrt(
         together / (together - np.diag(alone)).max(1, keepdims=True).clip(1)
     )
+    beyond_chance = (together - chance).clip(0) / (alone[:, None] + 2)
     trust = (alone / (alone + _GUESS_WORTH))[:, None]
     found = (1 - trust) * goes_with + trust * (0.3 * (goes_with > 0) + shown) * (
         sell | (goes_with > 0)
     )
-    found = np.maximum(
-        found, sell * (_BY_ORDERS + together / (alone[:, None] + 2))
-    ).astype(np.float32)
+    found = np.maximum(found, sell * (_BY_ORDERS + 1.5 * beyond_chance)).astype(
+        np.float32
+    )
 
     # A type with few orders is taken to sell as the shop's other types do.
     twice = (counts > 1).getnnz(0)

@@ -54,7 +54,9 @@ class Names:
     def telling(self, number: int, description: str) -> list[str]:
         """A product's words without colours, amounts, or a prefix such as "Used -"."""
         words = self.words[number][self._prefixed[number] :] + split(plain(description))
-        return [word for word in words if word not in self._trimmings]
+        return [
+            word for word in words if not (word in self._trimmings or word.isdigit())
+        ]
 
     def twins(self, brands: Ints) -> Ints:
         """A code shared by products of one brand and name."""

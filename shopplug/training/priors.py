@@ -109,13 +109,18 @@ KINDS = {
 _WHEN_OBSCURE = {
     "product": {"related": 3.5, "category": 0.5, "brand": 0.5},
     "session": {"related": 4.0, "text.focus": 2.0, "type": 1.0},
-    "basket": {"goes_with": 2.5, "category_lift": 2.0, "type": -1.0, "category": -2.0},
+    "basket": {"goes_with": 2.5, "category_lift": 3.0, "type": -1.0, "category": -3.0},
 }
 #: Added while the shop has little history of any kind: half, with so many groups.
 _WHEN_NEW = {
     "product": {"text.sum": 5.0, "type": 1.0},
     "session": {"text.focus": 5.0, "type": 1.0},
-    "basket": {"add_on.sum": 5.0, "add_on.focus": 2.0, "orders.type.sum": 4.0},
+    "basket": {
+        "add_on.sum": 5.0,
+        "add_on.focus": 2.0,
+        "orders.type.sum": 3.0,
+        "goes_with": 1.0,
+    },
 }
 _NEW_FOR = 40
 

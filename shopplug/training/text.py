@@ -11,7 +11,9 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from stop_words import safe_get_stop_words
 
 from shopplug.model import TAGS, Floats, Ints, Mask
+from shopplug.model.vocabulary import listed
 from shopplug.model.words import Analyser, tag, weight
+from shopplug.phrases import LANGUAGES
 from shopplug.settings import Settings
 from shopplug.training import sparse
 from shopplug.training.data import Catalogue
@@ -62,17 +64,28 @@ def vectorise(products: Catalogue, settings: Settings) -> Text:
         if language == "en"
         else safe_get_stop_words(language)
     )
-    terms, raw = _with_tags(products, Analyser(language, stop_words))
+    analyser = Analyser(language, stop_words)
+    terms, raw = _with_tags(products, analyser)
+    colours = set(
+        analyser.stems(" ".join(listed("colour", {"en", language} & {*LANGUAGES})))
+    )
 
     tag_weights = {name: getattr(settings, f"{name}_weight") for name in TAGS}
-    weights = np.array([weight(term, tag_weights) for term in terms], np.float32)
+    weights = np.array(
+        [weight(term, tag_weights, colours) for term in terms], np.float32
+    )
     is_word = np.array([":" not in term for term in terms], bool)
     norms = [_norms(sparse.scaled(raw, columns=each)) for each in (is_word, weights)]
     # Most pairs of words occur once. Past the norms, they have no part to play.
     is_pair = is_word & np.array([" " in term for term in terms], bool)
     kept = ~is_pair | (np.bincount(raw.indices, minlength=len(terms)) > 1)
     terms = list(compress(terms, kept.tolist()))
-    about = {"language": language, "stop_words": stop_words, "tag_weights": tag_weights}
+    about = {
+        "language": language,
+        "stop_words": stop_words,
+        "tag_weights": tag_weights,
+        "colours": sorted(colours),
+    }
     return Text(
         terms, raw[:, kept], weights[kept], is_word[kept], norms[0], norms[1], about
     )

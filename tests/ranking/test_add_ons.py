@@ -117,6 +117,20 @@ def test_only_the_price_tells_a_device_from_what_is_named_after_it(shop):
     assert offered == ["Leather case iPhone 8", "Tempered glass iPhone 8"]
 
 
+def test_the_first_row_has_at_most_two_of_one_type(shop):
+    cases = [
+        f"{style} case for MacBook Pro 15" for style in ("Felt", "Hard", "Cork", "Wool")
+    ]
+    priced = {
+        "MacBook Pro 15": 2000,
+        "Wireless mouse": 30,
+        "USB adapter": 20,
+    } | dict.fromkeys(cases, 40)
+    shop.upsert_products(Product(n, n, price=price) for n, price in priced.items())
+    shop.train()
+    assert len({*cases} & {*ids(shop.recommend_for_basket(["MacBook Pro 15"], 4))}) == 2
+
+
 def test_more_of_a_type_is_offered_once_orders_have_several(shop):
     camping(shop)
     sell(shop, *["mat-Alto mat-Brava", "mat-Brava mat-Cima"] * 6)
@@ -134,6 +148,7 @@ def test_a_shop_of_one_type_offers_more_of_it(shop):
 def test_a_few_orders_teach_which_types_go_together(shop):
     camping(shop)
     sell(shop, "mat-Alto makeup-Alto", "mat-Brava makeup-Brava", "mat-Cima makeup-Alto")
+    sell(shop, *["tent-Alto bag-Alto"] * 6)
     shop.train()
     assert "makeup" in types_of(shop.recommend_for_basket(["mat-Erto"]))
 
