@@ -18,6 +18,8 @@ MAX_ORDERS = 500
 _DUE = 0.8, 3
 #: A history that ends this long before its training is an old export.
 _STALE = 90 * DAY
+#: People buy several of a type if its products lead to each other this strongly.
+_SEVERAL = 0.05
 
 
 @once
@@ -25,6 +27,28 @@ def _habits(snapshot: Snapshot) -> Habits:
     model = snapshot.model
     arrays = {"habits.lasts": model.facts.are_main, **model.arrays} if model else {}
     return Habits.of(arrays, len(snapshot.index.ids))
+
+
+@once
+def _one_each(snapshot: Snapshot) -> Ints:
+    """By product: its type, if it lasts and one of that type is enough. Else 0."""
+    habits = _habits(snapshot)
+    types = np.zeros(len(habits.lasts), np.intp)
+    if model := snapshot.model:
+        types[: model.facts.size] = model.facts.types
+    to_its_type = (habits.strengths * (types[habits.leads_to] == types)).sum(0)
+    buyers = np.expm1(habits.sales[2])
+    several = np.bincount(types, buyers * (to_its_type - _SEVERAL)) > 0
+    # In a type that is mostly bought again, a product that seems to last is just rare.
+    used_up = np.bincount(types, buyers * (0.5 - habits.lasts)) > 0
+    return types * (habits.lasts & ~(several | used_up)[types])
+
+
+def needless(snapshot: Snapshot, known: "Customer") -> list[int]:
+    """The products whose job is done by something that they own."""
+    types = _one_each(snapshot)
+    theirs = types[known.lasting]
+    return np.isin(types, theirs[theirs > 0]).nonzero()[0].tolist()
 
 
 class Customer:
@@ -78,9 +102,28 @@ class Customer:
     def evidence(self, number: int) -> Iterator[str]:
         times = self.past.at[self.past.orders[self.past.products == number]]
         if len(times):
-            yield f"In {len(times):,} of this customer's {len(self.past.at):,} orders."
+            yield _how_often(len(times), len(self.past.at))
         if elapsed := self.again.get(number):
-            yield f"{elapsed:.0%} of its usual interval has passed."
+            yield _how_long(elapsed)
+
+
+def _how_often(times: int, orders: int) -> str:
+    if orders == 1:
+        return "In this customer's only order."
+    if times == orders:
+        every = "both" if orders == 2 else f"all {orders:,}"
+        return f"In {every} of this customer's orders."
+    return f"In {times:,} of this customer's {orders:,} orders."
+
+
+def _how_long(elapsed: float) -> str:
+    if elapsed > _DUE[1]:
+        return "Last bought far longer ago than its usual interval."
+    if elapsed > 1.05:
+        return f"{elapsed:.1f} times its usual interval has passed."
+    if elapsed < 0.01:
+        return "Hardly any of its usual interval has passed."
+    return f"{min(elapsed, 1):.0%} of its usual interval has passed."
 
 
 def customer_of(snapshot: Snapshot, name: str, now: float) -> Customer | None:

@@ -205,5 +205,42 @@ def test_the_backtest_says_what_knowing_them_adds(trained):
 def test_the_dashboard_shows_a_customers_panels(regulars):
     merchant = Merchant(regulars).logs_in()
     said = words(merchant.posts("/customers", customer="c1"))
-    assert "In 18 of this customer's 18 orders" in said
+    assert "In all 18 of this customer's orders" in said
     assert "No order of theirs" in words(merchant.posts("/customers", customer="<x>"))
+
+
+def test_evidence_reads_well_for_one_order_long_ago(regulars, clock):
+    def evidence():
+        return words(Merchant(regulars).logs_in().posts("/customers", customer="bob"))
+
+    buys(regulars, "bob", "milk")
+    clock.advance(hours=1)
+    assert "In this customer's only order. Hardly any of its usual" in evidence()
+    clock.advance(days=20)
+    assert "2.0 times its usual interval" in evidence()
+    clock.advance(days=40)
+    assert "far longer ago than its usual interval" in evidence()
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_second_machine_is_for_them_only_where_people_buy_several(shop, several):
+    machines = ["Pro", "Mini"]
+    shop.upsert_products(
+        [
+            *(Product(x, f"Espresso machine {x}", price=500) for x in machines),
+            *(Product(x, f"{x} coffee beans", price=9) for x in COFFEES),
+        ]
+    )
+    orders = []
+    for who in range(60):
+        for step in range(5):
+            lines = [COFFEES[who % 6]]
+            if step == 0 or (step == 3 and several and who % 3 == 0):
+                lines.append(machines[(who + step) % 2])
+            at = START - (160 - 30 * step) * DAY
+            orders.append(Order(f"{who}-{step}", lines, at, customer=f"c{who}"))
+    shop.add_orders(orders)
+    shop.train()
+    buys(shop, "ann", "Pro", "Java")
+    assert ("Mini" in ids(shop.recommend(kind="for_you", customer="ann"))) == several
+    assert "Mini" in ids(shop.recommend("Pro", customer="ann"))
