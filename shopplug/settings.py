@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from shopplug.errors import SettingError
 from shopplug.recommendation import METHODS, PRODUCT_METHODS
-from shopplug.values import as_amount
+from shopplug.values import as_address, as_amount
 
 HOUR, DAY = 3600, 86400
 _UNITS = {"s": 1, "m": 60, "h": HOUR, "d": DAY}
@@ -97,6 +97,22 @@ def _currency(text: str) -> str:
     return text.upper()
 
 
+def _known_currency(code: str) -> None:
+    from babel.numbers import is_currency
+
+    if not is_currency(code):
+        raise ValueError("write a currency's code, such as EUR or USD")
+
+
+def _sender(text: str) -> str:
+    from email.utils import parseaddr
+
+    address = parseaddr(text)[1]
+    if not (text.isprintable() and as_address(address) and address.isascii()):
+        raise ValueError("write an address such as Tea Shop <hello@shop.example>")
+    return address
+
+
 def _colour(text: str) -> str:
     if not re.fullmatch("#?([0-9a-fA-F]{3}){1,2}", text):
         raise ValueError("write a colour such as #0a7d55")
@@ -135,8 +151,14 @@ def _phrases(text: str) -> dict[str, str]:
     return found
 
 
-def _setting(default: Any, parse: Callable[[str], Any] = str) -> Any:
-    return field(default_factory=lambda: default, metadata={"parse": parse})
+def _setting(
+    default: Any,
+    parse: Callable[[str], Any] = str,
+    check: Callable[[str], object] | None = None,
+) -> Any:
+    """`check` runs only on saving, so a stored value that fails it still loads."""
+    metadata = {"parse": parse, "check": check}
+    return field(default_factory=lambda: default, metadata=metadata)
 
 
 def _credential() -> Any:
@@ -157,7 +179,7 @@ class Settings:
     origins: tuple[str, ...] = _setting((), _urls)
     proxies: int | None = _setting(None, _number(0, 5, int))
     locale: str = _setting("en", _locale)
-    currency: str = _setting("", _currency)
+    currency: str = _setting("", _currency, check=_known_currency)
     timezone: str = _setting("UTC", _timezone)
     product_url: str = _setting("")
     add_url: str = _setting("")
@@ -175,7 +197,7 @@ class Settings:
     free_shipping: Decimal | None = _setting(None, as_amount)
     train_every: float = _setting(6 * HOUR, duration)
 
-    mail_from: str = _setting("")
+    mail_from: str = _setting("", check=_sender)
     postal_address: str = _setting("")
     mail_webhook_url: str = _setting("", _url)
     logo_url: str = _setting("", _url)
@@ -230,8 +252,16 @@ CREDENTIALS = tuple(n for n, f in _FIELDS.items() if "credential" in f.metadata)
 def parse(name: str, text: str) -> Any:
     if name not in _FIELDS:
         raise SettingError(f"There is no setting {name}. See `shopplug settings`.")
+    return _read(name, text, _FIELDS[name].metadata["parse"])
+
+
+def sender_address(mail_from: str) -> str:
+    return _read("MAIL_FROM", mail_from, _sender)
+
+
+def _read(name: str, text: str, reader: Callable[[str], Any]) -> Any:
     try:
-        return _FIELDS[name].metadata["parse"](text.strip())
+        return reader(text.strip())
     except ValueError as error:
         raise SettingError(f"{name} cannot be {text!r:.80}: {error}") from None
 
@@ -249,7 +279,9 @@ def as_stored(name: str, value: object) -> str | None:
         value = ",".join(map(str, value))
     text = "" if value is None else str(value)
     if text or name not in _FIELDS:
-        parse(name, text)
+        parsed = parse(name, text)
+        if parsed and (check := _FIELDS[name].metadata["check"]):
+            _read(name, parsed, check)
     return text or None
 
 

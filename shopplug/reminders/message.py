@@ -13,14 +13,12 @@ from typing import Any
 import css_inline
 import idna
 
-from shopplug.errors import SettingError
 from shopplug.reminders.content import SHOWN_LINES, Reminder, reminder_of
 from shopplug.reminders.display import basket_values, frame, render, shop_name
 from shopplug.reminders.due import Decision, judge
 from shopplug.reminders.links import Links
 from shopplug.settings import Settings
 from shopplug.shop import Shop
-from shopplug.values import as_address
 
 #: Gmail hides what comes after about 100 KB, and the unsubscribe link with it.
 MAX_BYTES = 90_000
@@ -64,16 +62,6 @@ def ascii_domain(address: str) -> str:
     if domain.isascii():
         return address
     return f"{mailbox}@{idna.encode(domain, uts46=True).decode()}"
-
-
-def sender_address(mail_from: str) -> str:
-    address = parseaddr(mail_from)[1]
-    if not (mail_from.isprintable() and as_address(address) and address.isascii()):
-        raise SettingError(
-            f"MAIL_FROM cannot be {mail_from!r:.80}: "
-            "write an address such as Tea Shop <hello@shop.example>."
-        )
-    return address
 
 
 def preview(shop: Shop, basket: int) -> Email | None:

@@ -26,8 +26,9 @@ from shopplug.reminders.delivery import (
 )
 from shopplug.reminders.due import REASONS, Decision, judge, max_age, survey
 from shopplug.reminders.links import Links
-from shopplug.reminders.message import Email, compose, sender_address
+from shopplug.reminders.message import Email, compose
 from shopplug.reminders.smtp import Smtp
+from shopplug.settings import sender_address
 from shopplug.shop import Shop
 from shopplug.store import files, reminders
 
