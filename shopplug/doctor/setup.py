@@ -1,6 +1,6 @@
 """The steps of setting up, each done once its first real event has arrived."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from math import inf
 from typing import NamedTuple
@@ -19,6 +19,8 @@ class Step(NamedTuple):
     done: bool
     #: What makes it happen.
     how: str
+    #: The settings that it waits for.
+    missing: Sequence[str] = ()
 
 
 _TAGS = {
@@ -75,7 +77,9 @@ def steps(shop: Shop, settings: Settings, has_mailer: bool) -> list[Step]:
         Step("A basket has arrived", has.basket, how["basket"]),
         Step("A shopper has asked for reminders", has.consent, how["consent"]),
         Step("An order has arrived", has.order, how["order"]),
-        Step("Reminders can be sent", not missing, f"Set {', '.join(missing)}."),
+        Step(
+            "Reminders can be sent", not missing, f"Set {', '.join(missing)}.", missing
+        ),
     ]
 
 

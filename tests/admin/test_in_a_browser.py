@@ -122,3 +122,14 @@ def test_every_page_fits_a_phone_is_accessible_and_loads_nothing_else(
         assert not accessibility_faults(tab), name
     assert not complaints
     assert all(url.startswith(tab.root + ADMIN) for url in fetched)
+
+
+def test_what_is_kept_out_lines_up_under_its_heading_on_a_phone(tab, kitchen):
+    kitchen.upsert_products([Product("gift", "Gift card for someone who has it all")])
+    tab.set_viewport_size({"width": 340, "height": 700})
+    log_in(tab)
+    press(tab, "Merchandising", "link")
+    expect(tab.get_by_role("cell", name="Gift card for")).to_have_css(
+        "text-align", "left"
+    )
+    assert tab.evaluate("document.documentElement.scrollWidth") == 340

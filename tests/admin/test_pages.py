@@ -7,6 +7,7 @@ from shops import note
 
 from shopplug import Product, Rule, Shop
 from shopplug.cli import main
+from shopplug.cli.init import PLATFORMS
 from shopplug.hooks import Hooks
 from shopplug.store.leases import lease
 from shopplug.web.admin import figures, tasks
@@ -255,3 +256,40 @@ def test_the_command_and_the_dashboard_mean_the_same_days(kitchen):
     form = {"action": "boost", "brand": "Clay", "ends": "2040-01-01"}
     Merchant(kitchen).logs_in().posts("/merchandising", **form)
     assert len(kitchen.rules()) == 1
+
+
+def test_an_unknown_currency_and_a_sender_without_an_address_are_refused(shop):
+    merchant = Merchant(shop).logs_in()
+    assert "Currency cannot be" in words(merchant.posts("/settings", currency="XYZ"))
+    assert "Sender cannot be" in words(merchant.posts("/settings", mail_from="bob"))
+    assert (shop.settings.currency, shop.settings.mail_from) == ("", "")
+
+
+def test_part_of_a_word_chooses_no_product_for_a_rule(shop):
+    names = {"bass": "Player Jazz Bass", "horn": "Bassoon", "cafe": "Café stool"}
+    shop.upsert_products([Product(*one) for one in names.items()])
+    merchant = Merchant(shop).logs_in()
+
+    def pinning(**form):
+        return words(merchant.posts("/merchandising", action="pin", **form))
+
+    assert "part of a word, as in Player Jazz Bass (bass)" in pinning(product="zz")
+    assert "part of a word" in pinning(product="horn", on_product="zz")
+    assert not shop.rules()
+    pinning(product="BASS player")
+    pinning(product="stool cafe")
+    assert [rule.product for rule in shop.rules()] == ["bass", "cafe"]
+
+
+def test_a_new_shop_is_told_how_to_connect_in_the_dashboards_words(shop):
+    merchant = Merchant(shop).logs_in()
+    said = merchant.reads("/setup")
+    assert all(f"shopplug init {platform}" in said for platform in PLATFORMS)
+    assert '<script src="http://localhost/shopplug/widget.js"' in said
+    assert '<shopplug-panel product="ID">' in said
+    for page in ("/setup", "/reminders"):
+        html = merchant.get(page).text
+        link = '<a href="/shopplug/admin/settings">'
+        assert f"“Sender” and “Postal address” under {link}" in html
+        assert "SHOPPLUG_SMTP_URL" in html
+        assert "MAIL_FROM" not in html

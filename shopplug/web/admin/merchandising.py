@@ -8,6 +8,8 @@ from flask import Response
 
 from shopplug import settings
 from shopplug.errors import InputError
+from shopplug.model.vocabulary import plain, split
+from shopplug.product import Product
 from shopplug.recommendation import PLACEMENTS
 from shopplug.rules import STRENGTH, Rule, dated
 from shopplug.shop import Shop
@@ -20,6 +22,7 @@ from shopplug.web.site import current_shop
 _TRAINED = ("brand_weight", "category_weight", "subcategory_weight")
 _TUNABLE = (*_TRAINED, "diversity", "free_shipping")
 _PRODUCTS = ("product", "on_product")
+_SEARCHED = 200
 
 
 @blueprint.get("/merchandising", endpoint="merchandising")
@@ -75,16 +78,27 @@ def _product_id(shop: Shop, words: str) -> str:
             )
         return words
     with shop.store.read() as db:
-        found = catalogue.search(db, words)
-    found = [one for one in found if one.name.casefold() == words.casefold()] or found
-    if not found:
+        near = catalogue.search(db, words, _SEARCHED)
+    if not near:
         raise InputError(f"No product matches “{words}”.")
-    if len(found) > 1:
-        some = ", ".join(f"{one.name} ({one.id})" for one in found[:4])
+    # A rule acts at once, so part of a word is not enough to choose its product.
+    named = [one for one in near if one.name.casefold() == words.casefold()]
+    found = named or [one for one in near if _has_words(one, words)]
+    if len(found) == 1 and (named or len(near) < _SEARCHED):
+        return found[0].id
+    some = ", ".join(f"{one.name} ({one.id})" for one in (found or near)[:4])
+    if not found and len(near) < _SEARCHED:
         raise InputError(
-            f"Several products match “{words}”, such as {some}. Give its id."
+            f"“{words}” matches only part of a word, as in {some}. "
+            "Give whole words or an id."
         )
-    return found[0].id
+    raise InputError(f"Several products match “{words}”, such as {some}. Give its id.")
+
+
+def _has_words(product: Product, words: str) -> bool:
+    label = f"{product.name} {product.brand} {product.category} {product.subcategory}"
+    wanted = set(split(plain(words)))
+    return bool(wanted) and wanted.issubset(split(plain(label)))
 
 
 def _tune() -> Response:

@@ -8,7 +8,7 @@ from flask import Response, request
 from shopplug import settings
 from shopplug.errors import InputError, SettingError
 from shopplug.store import controls
-from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.admin.pages import blueprint, field, form_of, go, jinja, page
 from shopplug.web.site import current_shop
 
 #: Each form's settings, with their labels and hints.
@@ -30,7 +30,8 @@ _FORMS = {
         "discount_code": ("Discount code", "Make it in your shop first."),
     },
 }
-_LABELS = {name: said[0] for form in _FORMS.values() for name, said in form.items()}
+LABELS = {name: said[0] for form in _FORMS.values() for name, said in form.items()}
+jinja.globals["setting_labels"] = LABELS
 
 
 @blueprint.get("/settings", endpoint="settings")
@@ -41,7 +42,7 @@ def show(**context: Any) -> Response:
     return page(
         "settings",
         forms=_FORMS,
-        values={name: (stored | fixed).get(name.upper(), "") for name in _LABELS},
+        values={name: (stored | fixed).get(name.upper(), "") for name in LABELS},
         overridden=[name.lower() for name in fixed],
         zones=sorted(available_timezones()),
         **context,
@@ -51,7 +52,7 @@ def show(**context: Any) -> Response:
 @blueprint.post("/settings", endpoint="change_settings")
 @form_of(show)
 def change() -> Response:
-    save(_LABELS)
+    save(LABELS)
     return go(".settings", "Saved.")
 
 
