@@ -93,6 +93,7 @@ def test_the_links_lead_somewhere(page):
         ("settings.md", NAMES),
         ("settings.md", [f"shopplug {command}" for command in COMMANDS]),
         ("recommending.md", KINDS),
+        ("widget.md", KINDS),
         ("how-it-works.md", METHODS),
     ],
 )
@@ -112,3 +113,15 @@ def test_every_field_of_a_record_is_documented(kind):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"), [("fastapi.md", "# FastAPI"), ("flask.md", "## In your tests")]
+)
+def test_a_section_runs_by_itself_in_an_empty_folder(name, heading, tmp_path):
+    text = (ROOT / "docs" / name).read_text("utf-8")
+    examples = EXAMPLE.findall(text.partition(heading)[2].partition("\n## ")[0])
+    assert examples
+    program = [sys.executable, "-c", "\n".join(examples)]
+    done = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
