@@ -6,6 +6,7 @@ from typing import Any
 
 from shopplug.history import Line
 from shopplug.ranking.catalogue_index import CatalogueIndex
+from shopplug.ranking.customer import needless
 from shopplug.ranking.merchandising import PanelRules
 from shopplug.ranking.query import Query
 from shopplug.ranking.snapshot import Snapshot
@@ -43,6 +44,8 @@ def context_of(snapshot: Snapshot, query: Query) -> Context:
     left_out = {*seeds, *_numbers_of(index, query.exclude)}
     if query.known:
         left_out.update(query.known.lasting)
+        if query.kind == "for_you":
+            left_out.update(needless(snapshot, query.known))
     pinnable = query.kind in ("auto", "bought_together")
     rules = snapshot.merchandising.for_panel(seeds, query.placement, pinnable)
     for name, tags in (

@@ -46,6 +46,8 @@ def _one_each(snapshot: Snapshot) -> Ints:
 
 def needless(snapshot: Snapshot, known: "Customer") -> list[int]:
     """The products whose job is done by something that they own."""
+    if not known.lasting:
+        return []
     types = _one_each(snapshot)
     theirs = types[known.lasting]
     return np.isin(types, theirs[theirs > 0]).nonzero()[0].tolist()

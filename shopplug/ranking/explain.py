@@ -10,6 +10,7 @@ from shopplug.model.features import relations
 from shopplug.model.fit import CLASH, NEUTRAL
 from shopplug.ranking.cards import cards
 from shopplug.ranking.context import Context, context_of
+from shopplug.ranking.customer import needless
 from shopplug.ranking.query import Query
 from shopplug.ranking.reasons import GOES_WELL
 from shopplug.ranking.snapshot import Snapshot
@@ -59,6 +60,9 @@ def why_not(snapshot: Snapshot, absent: str, query: Query) -> str:
     if query.known and number in query.known.lasting:
         return f"The customer has {name}, and it is seldom bought twice."
     if number in context.left_out:
+        known = query.known if query.kind == "for_you" else None
+        if known and number in needless(context.snapshot, known):
+            return f"The customer has one of the type of {name}, and one is enough."
         return f"The request asked to leave out {name}."
     if not snapshot.index.eligible[number]:
         return f"{name} is {'hidden' if product.hidden else 'sold out or unpublished'}."

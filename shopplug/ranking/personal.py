@@ -6,21 +6,13 @@ from dataclasses import replace
 from shopplug.ranking import lists
 from shopplug.ranking.blend import blend
 from shopplug.ranking.context import Candidate, Context, Why
-from shopplug.ranking.customer import Customer, needless
+from shopplug.ranking.customer import Customer
 
 #: So many of their latest purchases stand for a customer whom training never saw.
 _LATEST = 5
 
 
 def for_you(context: Context) -> Iterator[Candidate]:
-    known = context.query.known
-    if known and known.lasting:
-        # Left out of the whole panel, or its filling would bring them back.
-        context.left_out.update(needless(context.snapshot, known))
-    return _likeliest(context)
-
-
-def _likeliest(context: Context) -> Iterator[Candidate]:
     query, known = context.query, context.query.known
     if known:
         why = _why(context, known)
