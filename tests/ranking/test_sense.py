@@ -187,3 +187,12 @@ def test_a_shared_description_does_not_make_a_belt_similar_to_a_beanie(shop):
     shop.train()
     sources = {card.product.id: card.source for card in shop.recommend("Beanie")}
     assert sources == {"Wool Beanie": "similar", "Belt": "same_category"}
+
+
+@pytest.mark.parametrize("unit", ["x", "zelt", "iphone 7/", "1 ", "for a ", "(", "38/"])
+def test_an_absurdly_long_name_trains_and_serves(shop, unit):
+    long = unit * 20_000
+    stock(shop, "long", name=long, keywords=long, description=long)
+    named(shop, "Kuppelzelt", "Schlafsack")
+    shop.train()
+    assert len(shop.recommend("long")) == 2

@@ -25,6 +25,8 @@ from shopplug.phrases import LANGUAGES
 #: Languages that say what a thing is first, as in "funda de cuero".
 HEAD_FIRST = ("fr", "es", "it")
 _COMPOUNDING = ("de", "nl")
+#: No word of the table is longer.
+_LONGEST = 30
 _LINKS = {"de", "d", "du", "a", "da", "di", "del", "en", "l"}
 #: Endings of the singular, each with what the plural may have in its place.
 _PLURALS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -121,7 +123,7 @@ def language_of(names: list[list[str]], stated: str) -> str:
     """The language that names the most of these. Few shops state theirs."""
     english = _singulars("en")
     ends = [
-        [*words, *(w[-n:] for w in words for n in range(5, len(w) - 3))]
+        [*words, *(w[-n:] for w in words for n in range(5, min(len(w) - 3, _LONGEST)))]
         for words in names
     ]
 
@@ -180,7 +182,7 @@ class Dictionary:
     def _compound(self, word: str) -> tuple[Sense, ...] | None:
         """A "Regenjacke" is a "Jacke"."""
         if self.language in _COMPOUNDING:
-            for start in range(3, len(word) - 2):
+            for start in range(max(3, len(word) - _LONGEST), len(word) - 2):
                 if senses := self._senses.get((word[start:],)):
                     # Three letters end many a word by chance.
                     short = len(word) - start == 3
