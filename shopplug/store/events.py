@@ -31,7 +31,8 @@ def viewed(
 def removed(db: Database, visitor: str | None, since: float) -> list[str]:
     """What a visitor has lately taken out of the basket."""
     sql = """select product_id from events
-        where visitor = ? and at >= ? and type = 'remove' order by at desc limit 20"""
+        where visitor = ? and at >= ? and origin is not null
+        and type = 'remove' order by at desc limit 20"""
     return [product_id for (product_id,) in db.conn.execute(sql, (visitor, since))]
 
 
