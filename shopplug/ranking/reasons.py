@@ -40,9 +40,7 @@ def chooser(
             # A belt and a beanie may share a description, but they are not similar.
             likest = cosines.index(cosine)
             own, other = type_of(stand_ins[likest]), type_of(number)
-            similar = own == other != 0 or cosine >= (
-                2 * _ALIKE if own and other else _ALIKE
-            )
+            similar = own == other if own and other else cosine >= _ALIKE
         if not (substitute and similar):
             if viewed >= OFTEN:
                 return "viewed_together", seeds[sessions.index(viewed)]

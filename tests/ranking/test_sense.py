@@ -182,7 +182,7 @@ def test_a_shared_description_does_not_make_a_belt_similar_to_a_beanie(shop):
         "Beanie",
         "Wool Beanie",
         category="Accessories",
-        description="Plain goods",
+        description=" ".join(f"word{a}{b}" for a in "bcdfgh" for b in "klmnpr"),
     )
     shop.train()
     sources = {card.product.id: card.source for card in shop.recommend("Beanie")}
@@ -196,3 +196,14 @@ def test_an_absurdly_long_name_trains_and_serves(shop, unit):
     named(shop, "Kuppelzelt", "Schlafsack")
     shop.train()
     assert len(shop.recommend("long")) == 2
+
+
+def test_each_instrument_gets_its_own_strings_first(shop):
+    instruments = ("Violin", "Ukulele", "Guitar")
+    named(shop, *(f"Student {one}" for one in instruments), price=150)
+    named(shop, *(f"{one} Strings" for one in instruments), price=9)
+    shop.train()
+    for one in instruments:
+        cards = shop.recommend_for_basket([f"Student {one}"])
+        said_to_go = [card.product.id for card in cards if card.source == "goes_with"]
+        assert said_to_go == [cards[0].product.id] == [f"{one} Strings"]
