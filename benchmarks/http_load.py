@@ -20,6 +20,7 @@ from shopplug.flask import create_app
 _SCRIPT = """
 local ids, made, at = {%s}, {}, 0
 init = function()
+  math.randomseed(os.time())
   wrk.headers["User-Agent"] = "Mozilla/5.0 (X11; Linux x86_64) Firefox/140.0"
   for i = 1, %d do
     local id, other = ids[i %% #ids + 1], function() return ids[math.random(#ids)] end
@@ -29,9 +30,10 @@ end
 request = function() at = at %% #made + 1; return made[at] end
 """
 _EMPTY = '"GET", "/empty"'
+_PAGES = "GET /panel, 3,000 products seen before"
 #: What is asked for, with how many different requests, in Lua.
 _LOADS = {
-    "GET /panel, 3,000 products": (3_000, '"GET", "/shopplug/panel?product=" .. id'),
+    _PAGES: (3_000, '"GET", "/shopplug/panel?product=" .. id'),
     "GET /panel, baskets never seen": (
         60_000,
         '"GET", "/shopplug/panel?basket=" .. id .. "&basket=" .. other()',
@@ -88,13 +90,15 @@ def rows(sample) -> Iterator[Row]:
         ]
         with subprocess.Popen(command, pass_fds=[listener.fileno()]) as server:
             try:
+                # Until the worker has started, and has drawn each product's panel.
+                pages = partial(rate, *_LOADS[_PAGES])
+                for _ in range(4):
+                    pages()
                 for what, load in _LOADS.items():
-                    rate(*load)
                     ours, theirs = in_turns(
                         partial(rate, *load), partial(rate, 1, _EMPTY)
                     )
                     yield Row(what, ours, "an empty Flask route", theirs, "a second")
-                pages = partial(rate, *_LOADS["GET /panel, 3,000 products"])
                 ours, theirs = in_turns(partial(_repricing, sample, pages), pages)
                 what = "GET /panel, 5 price changes a second"
                 yield Row(what, ours, "a quiet catalogue", theirs, "a second")
