@@ -54,9 +54,9 @@ def start(
     began: SimpleQueue[Exception | None] = SimpleQueue()
 
     def run() -> None:
-        with ExitStack() as held:
+        with ExitStack() as held, ExitStack() as files:
             if scratch:
-                held.callback(shutil.rmtree, scratch, ignore_errors=True)
+                files.callback(shutil.rmtree, scratch, ignore_errors=True)
             try:
                 if not held.enter_context(lease(shop.store, WORK)):
                     raise InputError(
@@ -64,11 +64,15 @@ def start(
                     )
                 _note(shop, title, "running")
             except (InputError, StoreError) as error:
+                files.close()
                 held.close()
                 began.put(error)
                 return
             began.put(None)
-            _note(shop, title, *_run(shop, commands))
+            outcome = _run(shop, commands)
+            # Before it is said to have ended, or the next upload could be deleted.
+            files.close()
+            _note(shop, title, *outcome)
 
     threading.Thread(target=run, name="shopplug-task", daemon=True).start()
     if error := began.get():
