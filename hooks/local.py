@@ -38,9 +38,9 @@ class Hooks(HookCalls):
     def answer(
         self, record: HookRecord, n: int, counts: bool, receipt: str | None = None
     ) -> Panel:
+        if not isinstance(record, OrdersSaved | SignedIn):
+            self.follow(record.visitor)
         try:
-            if not isinstance(record, OrdersSaved | SignedIn):
-                self.follow(record.visitor)
             if counts:
                 self.shop.record(record, receipt=receipt)
         except Exception as error:
@@ -69,7 +69,11 @@ class Hooks(HookCalls):
         return self.builder.panel(query, record.visitor)
 
     def follow(self, visitor: str | None) -> None:
-        self.builder.follow(visitor)
+        try:
+            self.builder.follow(visitor)
+        except Exception as error:
+            # An order or an opt-out must be recorded all the same.
+            self.failed("signing in", error)
 
     def reminder(self, visitor: str) -> Reminder | None:
         from shopplug.reminders import reminder_for

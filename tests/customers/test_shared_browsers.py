@@ -12,6 +12,7 @@ from shopplug.hooks import Hooks
 from shopplug.privacy import erase_personal_data, export_personal_data
 from shopplug.reminders import survey
 from shopplug.store import baskets
+from shopplug.widget.page import Page
 
 ANN = "ann@example.com"
 
@@ -139,3 +140,11 @@ def test_a_view_that_flask_caching_keeps_shows_nobodys_orders(kitchen):
     get = app.test_client().get
     found = [shown(get(f"/{to}?who=ann").text) for to in ("own", "kept", "shared")]
     assert found == [["tea"], [], []]
+
+
+def test_an_opt_out_is_kept_when_the_shops_accounts_fail(hooks, shop, monkeypatch):
+    page = Page(None, customer=lambda: 1 / 0)
+    monkeypatch.setattr("shopplug.widget.page.FINDERS", [lambda: page])
+    hooks.on_checkout("pc", ANN, False)
+    (address,) = export_personal_data(shop, email=ANN)["addresses"]
+    assert not address["consent"]
