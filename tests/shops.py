@@ -8,6 +8,10 @@ def ids(panel):
     return [card.product.id for card in panel]
 
 
+def row_count(shop, table):
+    return shop.store.db.execute(f"select count(*) from {table}").fetchone()[0]
+
+
 def stock(shop, *names, **fields):
     """Products with nothing but an id, apart from `fields`."""
     shop.upsert_products(Product(name, **fields) for name in names)
@@ -15,7 +19,7 @@ def stock(shop, *names, **fields):
 
 def sell(shop, *baskets, days_ago=1):
     """Each basket is ids separated by spaces."""
-    first = shop.store.db.table("orders").count
+    first = row_count(shop, "orders")
     start = shop.clock() - 86400 * days_ago
     shop.add_orders(
         Order(f"sold-{n}", [Line(one) for one in basket.split()], start + n)
@@ -25,7 +29,7 @@ def sell(shop, *baskets, days_ago=1):
 
 def browse(shop, *visits, days_ago=1):
     """Imported sessions, each as ids separated by spaces."""
-    first = shop.store.db.table("events").count
+    first = row_count(shop, "events")
     start = shop.clock() - 86400 * days_ago
     viewed = [
         Event(start + n + step / 100, f"session-{n}", "view", one)

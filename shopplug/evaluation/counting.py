@@ -14,8 +14,6 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from zoneinfo import ZoneInfo
 
-from sqlite_utils import Database
-
 from shopplug.evaluation import experiments, sessions
 from shopplug.evaluation.log import Log
 from shopplug.experiment import Experiment
@@ -24,6 +22,7 @@ from shopplug.records import AnyRecord, Counted, Noted
 from shopplug.settings import DAY, HOUR
 from shopplug.shop import Shop
 from shopplug.store import controls, reports
+from shopplug.store.database import Database
 from shopplug.store.privacy import UNLINKED
 from shopplug.store.reports import CLICK, IMPRESSION, LATE, Figures, Step
 

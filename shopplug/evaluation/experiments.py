@@ -5,14 +5,13 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from sqlite_utils import Database
-
 from shopplug.evaluation import sessions
 from shopplug.evaluation.log import Log
 from shopplug.evaluation.verdict import Group, verdict
 from shopplug.experiment import Experiment
 from shopplug.settings import DAY
 from shopplug.store import notes, reports
+from shopplug.store.database import Database
 
 _NAMES = {
     "blend": "Automatic blend",

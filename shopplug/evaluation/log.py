@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.history import FROM_CARD
 from shopplug.recommendation import PLACEMENT_NAME
 from shopplug.store import catalogue, reports
+from shopplug.store.database import Database
 
 
 class Sale(NamedTuple):

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from sqlite_utils import Database
-
 from shopplug.evaluation.log import Log
 from shopplug.evaluation.period import Period
 from shopplug.evaluation.verdict import Group, extra_revenue, measure
 from shopplug.store import reminders
+from shopplug.store.database import Database
 from shopplug.store.reminders import Outcome
 
 FIGURES = ("baskets", "sent", "restored", "recovered_orders", "recovered_revenue")

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.evaluation import sessions
 from shopplug.evaluation.log import Log
 from shopplug.evaluation.period import Period
 from shopplug.history import FROM_CARD
 from shopplug.store import reports
+from shopplug.store.database import Database
 from shopplug.store.reports import Purchase
 
 MAX_PLACEMENTS = 15

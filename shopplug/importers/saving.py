@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from sqlite_utils import Database
-
 from shopplug.batches import in_families, in_stretches, roots
 from shopplug.importers import matching
 from shopplug.importers.reading import EXAMPLES, Finding, Mention, Reading
@@ -13,6 +11,7 @@ from shopplug.importers.report import ImportReport
 from shopplug.product import Product
 from shopplug.records import EventsImported, ProductsSaved
 from shopplug.store import Store, catalogue
+from shopplug.store.database import Database
 
 Progress = Callable[[str], None]
 T = TypeVar("T", bound=Sequence[Any])

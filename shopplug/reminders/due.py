@@ -7,13 +7,12 @@ from hashlib import blake2b
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlite_utils import Database
-
 from shopplug.reminders.content import can_be_bought
 from shopplug.settings import DAY, HOUR, Settings
 from shopplug.shop import Shop
 from shopplug.store import addresses, baskets, orders, reminders
 from shopplug.store.baskets import Basket
+from shopplug.store.database import Database
 from shopplug.store.reminders import Attempt
 
 REASONS = {

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
-from shopplug import lean  # noqa: F401
 from shopplug.batches import in_batches
 from shopplug.errors import StoreError
 from shopplug.history import Order

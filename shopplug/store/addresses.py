@@ -3,9 +3,8 @@
 import hmac
 from typing import NamedTuple
 
-from sqlite_utils import Database
-
 from shopplug.store import controls
+from shopplug.store.database import Database
 
 
 class Recipient(NamedTuple):

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.history import Line
 from shopplug.records import Added, BasketChanged, Removed
 from shopplug.settings import DAY
+from shopplug.store.database import Database
 from shopplug.store.queue import Queue
 
 #: A shopper who comes back after this many seconds starts a new basket.

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.history import Line
 from shopplug.product import Product, product_from
+from shopplug.store.database import Database
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.values import as_amount
 

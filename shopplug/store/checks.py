@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlite_utils import Database
+from shopplug.store.database import Database
 
 _LATEST = 5_000
 _RECENT = f"""(select type, product_id, origin from events

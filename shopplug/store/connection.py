@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakSet
 
-from sqlite_utils import Database
-
 from shopplug.errors import StoreBusyError, StoreError
 from shopplug.store import files, schema
+from shopplug.store.database import Database
 
 #: Seconds that a job or a direct call waits for the write lock.
 PATIENCE = 10.0
@@ -44,7 +43,8 @@ class _Link:
     def db(self) -> Database:
         if self._db is None:
             conn = sqlite3.connect(self.path, timeout=PATIENCE, check_same_thread=False)
-            self._db, self.patience = Database(conn, execute_plugins=False), PATIENCE
+            self._db, self.patience = Database(conn), PATIENCE
+            conn.execute("pragma recursive_triggers = on")
             conn.execute("pragma synchronous = normal")
             # An erased address must not linger in the file's free pages.
             conn.execute("pragma secure_delete = on")
@@ -73,7 +73,7 @@ class _Link:
     def close(self) -> None:
         with self.lock:
             if self._db is not None and not self.users:
-                self._db.close()
+                self._db.conn.close()
                 self._db = None
 
     def __del__(self) -> None:
@@ -146,7 +146,7 @@ class Connections:
             self._enable_wal(db)
             if behind:
                 with self.write() as db:
-                    schema.migrations.apply(db)
+                    schema.migrate(db)
                     then(db)
 
     def empty_log(self) -> None:
@@ -161,7 +161,7 @@ class Connections:
         deadline = time.monotonic() + PATIENCE
         while True:
             try:
-                db.enable_wal()
+                db.execute("pragma journal_mode = wal")
                 return
             except sqlite3.OperationalError as error:
                 if not _is_busy(error) or time.monotonic() > deadline:

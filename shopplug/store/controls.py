@@ -1,10 +1,10 @@
 """What the merchant sets: settings, merchandising rules and experiments."""
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.experiment import Experiment
 from shopplug.rules import Rule
+from shopplug.store.database import Database
 
 
 def revision(db: Database) -> int:
@@ -32,7 +32,7 @@ def rules(db: Database) -> list[Rule]:
 
 def experiments(db: Database) -> list[Experiment]:
     """Newest first. Only the newest can be running."""
-    rows = db.table("experiments").rows_where(order_by="id desc")
+    rows = db.query("select * from experiments order by id desc")
     return [Experiment(**row) for row in rows]
 
 

@@ -5,9 +5,9 @@ to the first account that ordered with it, and brings its guest orders along.
 """
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.store.addresses import address_key
+from shopplug.store.database import Database
 from shopplug.values import as_address
 
 #: With an address's key, this names a customer without keeping the address readable.

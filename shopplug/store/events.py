@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from sqlite_utils import Database
-
 from shopplug.settings import DAY
+from shopplug.store.database import Database
 
 #: Training reads only the latest events, so that its memory has a ceiling.
 MAX_LEARNT = 10_000_000

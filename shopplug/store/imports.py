@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import orjson
-from sqlite_utils import Database
+
+from shopplug.store.database import Database
 
 
 class Import(NamedTuple):

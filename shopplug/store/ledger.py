@@ -9,9 +9,8 @@ import logging
 import os
 from pathlib import Path
 
-from sqlite_utils import Database
-
 from shopplug.store import files
+from shopplug.store.database import Database
 
 log = logging.getLogger("shopplug")
 

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import orjson
-from sqlite_utils import Database
 
 from shopplug.errors import StoreError
 from shopplug.model import FORMAT, Facts, Floats
@@ -54,6 +53,8 @@ def write(
 def _fill(
     path: Path, about: Mapping[str, Any], arrays: bytes, matrices: Matrices
 ) -> None:
+    from sqlite_utils import Database
+
     with closing(sqlite3.connect(path)) as conn:
         conn.execute("pragma page_size = 16384")
         conn.execute("pragma journal_mode = off")

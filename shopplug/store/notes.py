@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 import orjson
-from sqlite_utils import Database
+
+from shopplug.store.database import Database
 
 
 class Note(NamedTuple):

@@ -1,6 +1,6 @@
 """Sales that are slipping away. Only the latest rows are read, however long the log."""
 
-from sqlite_utils import Database
+from shopplug.store.database import Database
 
 LATEST_EVENTS = 30_000
 LATEST_BASKETS = 2_000

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.history import MADE_UP, Line, Order
 from shopplug.settings import DAY
@@ -13,6 +12,7 @@ from shopplug.store import catalogue
 from shopplug.store.addresses import address_key
 from shopplug.store.baskets import Basket, unpacked
 from shopplug.store.customers import OWNER
+from shopplug.store.database import Database
 
 #: For this long after an order, a basket of the same products may be that order.
 ECHO = DAY

@@ -4,10 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.store import customers
 from shopplug.store.addresses import address_key
+from shopplug.store.database import Database
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.values import SIGNED_OUT, as_address
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from sqlite_utils import Database
-
 from shopplug.store.baskets import Basket
+from shopplug.store.database import Database
 
 
 class Attempt(NamedTuple):

@@ -9,10 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.settings import DAY
 from shopplug.store import notes
+from shopplug.store.database import Database
 
 #: A product bought this soon after a click on its card is attributed to the panel.
 ATTRIBUTION = 7 * DAY

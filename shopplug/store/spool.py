@@ -13,11 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakSet
 
-from sqlite_utils import Database
-
 from shopplug.errors import StoreError
 from shopplug.records import Batch
 from shopplug.store.connection import TURN, Connections, is_the_files_fault
+from shopplug.store.database import Database
 from shopplug.store.leases import lease
 from shopplug.store.queue import Drainer, Queue
 

@@ -2,10 +2,9 @@
 
 import hmac
 
-from sqlite_utils import Database
-
 from shopplug.settings import DAY
 from shopplug.store import controls
+from shopplug.store.database import Database
 
 _TICKET_LIFETIME = DAY
 

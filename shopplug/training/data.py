@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sqlite_utils import Database
 
 from shopplug.history import SESSION_GAP
 from shopplug.model import Ints, Mask, fingerprint
 from shopplug.model.not_merchandise import cause
 from shopplug.settings import DAY
 from shopplug.store import catalogue, controls, events, orders
+from shopplug.store.database import Database
 
 _VIEW, _ADD, _PURCHASE = range(3)
 _UNKNOWN, _NOBODY = -1, -1

@@ -4,6 +4,7 @@ import random
 
 import pytest
 from evaluation.visits import Shopper, run_experiment
+from shops import row_count
 
 from shopplug import Line, Shop
 from shopplug.evaluation.report import build_report
@@ -50,7 +51,7 @@ def test_a_shop_that_rolls_up_reports_as_one_that_keeps_its_log(tmp_path, clock,
                     shop, chance, clock() - chance.uniform(0.2, min(day + 1, 3)) * DAY
                 )
         assert not tick(rolled).failed
-    sizes = [shop.store.db.table("impressions").count for shop in shops]
+    sizes = [row_count(shop, "impressions") for shop in shops]
     assert sizes[0] < 0.7 * sizes[1]
     for days in (7, 90):
         assert rounded(build_report(rolled, days)) == rounded(build_report(kept, days))
@@ -67,7 +68,7 @@ def test_a_cancellation_counts_however_late_it_comes(shop, clock):
     Shopper(shop, "ann", clock() - 60).views("mug").clicks("tea")
     hooks.on_order("ann", 1, [Line("tea", price=5)])
     age(shop, clock, 44)
-    assert shop.store.db.table("impressions").count == 0
+    assert row_count(shop, "impressions") == 0
     assert build_report(shop, 90)["panels"]["attributed_revenue"] == 5
     hooks.on_order("ann", 1, [Line("tea", price=5)], cancelled=True)
     found = build_report(shop, 90)["panels"]
@@ -85,7 +86,7 @@ def test_an_experiment_stays_whole_as_its_visitors_are_forgotten(shop, clock):
     assert build_report(shop)["experiments"][0]["arms"] == arms
     shop.stop_experiment()
     age(shop, clock, 34)
-    assert shop.store.db.table("participants").count == 0
+    assert row_count(shop, "participants") == 0
     result = build_report(shop)["experiments"][0]
     assert (result["arms"], result["winner"]) == (arms, "blend")
 

@@ -94,7 +94,7 @@ def test_a_killed_migration_is_completed_by_the_next_start(kills, tmp_path, appl
     with closing(sqlite3.connect(path)) as conn:
         if applied:
             db = schema.Database(conn)
-            schema.migrations.apply(db, stop_before=sorted(schema._SCRIPTS)[applied])
+            schema.migrate(db, stop_before=sorted(schema._SCRIPTS)[applied])
             with conn:
                 conn.execute(
                     "insert into orders values (1, 1, 1, 0, ?, ?, ?, ?, '', '[]')",

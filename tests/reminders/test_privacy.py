@@ -4,7 +4,7 @@ import re
 import pytest
 from click.testing import CliRunner
 from mailing import leave
-from shops import spool
+from shops import row_count, spool
 
 from shopplug import Line, Order
 from shopplug.cli import main
@@ -154,11 +154,9 @@ def test_a_file_imported_again_after_pruning_changes_nothing(kitchen, tmp_path):
     )
     kitchen.import_events(file)
     prune(kitchen)
-    before = [kitchen.store.db.table(name).count for name in ("events", "orders")]
+    before = [row_count(kitchen, name) for name in ("events", "orders")]
     kitchen.import_events(file)
-    assert [
-        kitchen.store.db.table(name).count for name in ("events", "orders")
-    ] == before
+    assert [row_count(kitchen, name) for name in ("events", "orders")] == before
     assert prune(kitchen) == 0
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlite_utils import Database
-
 from shopplug import records
 from shopplug.records import Batch, Step
 from shopplug.store import customers
+from shopplug.store.database import Database
 from shopplug.store.writes import (
     activity,
     addresses,

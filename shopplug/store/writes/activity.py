@@ -4,12 +4,12 @@ from collections import Counter
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
-from sqlite_utils import Database
 
 from shopplug import records
 from shopplug.records import Browser, Step
 from shopplug.store import tickets
 from shopplug.store.baskets import lines
+from shopplug.store.database import Database
 from shopplug.store.privacy import UNLINKED
 from shopplug.store.sql import dumps
 from shopplug.store.writes import baskets

@@ -1,10 +1,9 @@
 """Addresses, the answers given for them, and the visitors who gave them."""
 
-from sqlite_utils import Database
-
 from shopplug.records import BasketChanged, ConsentOnFile, Suppressed
 from shopplug.store import ledger
 from shopplug.store.addresses import address_key, key_of, recipient
+from shopplug.store.database import Database
 from shopplug.values import as_address
 
 #: An answer that arrives within this many seconds is no replay of an old one.

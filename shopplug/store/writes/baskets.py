@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.history import MAX_QUANTITY, Line
 from shopplug.records import Added, BasketChanged, Removed, Step
 from shopplug.store import baskets, catalogue, ledger, orders
 from shopplug.store.addresses import key_of
 from shopplug.store.baskets import LAPSE, Basket
+from shopplug.store.database import Database
 from shopplug.store.sql import dumps, plain
 from shopplug.store.writes import addresses, identity
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.rules import Rule
 from shopplug.store.controls import revision
+from shopplug.store.database import Database
 
 
 def bump(db: Database, reranks: bool = True) -> int:
@@ -22,7 +22,7 @@ def save_settings(db: Database, values: Mapping[str, str | None]) -> None:
     for name, value in values.items():
         db.execute("delete from settings where name = ?", (name,))
         if value is not None:
-            db.table("settings").insert({"name": name, "value": value})
+            db.execute("insert into settings values (?, ?)", (name, value))
     bump(db)
 
 
@@ -42,7 +42,8 @@ def remove_rule(db: Database, rule_id: int) -> bool:
 
 
 def start_experiment(db: Database, a: str, b: str, at: float) -> None:
-    db.table("experiments").insert({"a": a, "b": b, "started_at": at})
+    sql = "insert into experiments (a, b, started_at) values (?, ?, ?)"
+    db.execute(sql, (a, b, at))
     bump(db)
 
 

@@ -5,12 +5,11 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from sqlite_utils import Database
-
 from shopplug.batches import in_batches
 from shopplug.settings import DAY
 from shopplug.store import customers, events, ledger
 from shopplug.store.connection import Connections
+from shopplug.store.database import Database
 from shopplug.store.privacy import FORGOTTEN, UNLINKED, VISITOR, Person, account_key
 from shopplug.store.reports import ATTRIBUTION
 from shopplug.store.sql import JSON_LIST, dumps

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.product import Fields, borrow, fold
 from shopplug.store.catalogue import ALIAS, MATCHED, OWN, PLACEHOLDER, VARIANT
+from shopplug.store.database import Database
 from shopplug.store.sql import dumps
 from shopplug.store.writes.controls import bump
 

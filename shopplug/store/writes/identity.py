@@ -8,12 +8,12 @@ of it. It can only take products out of that one's reminders, or end them.
 """
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.history import Line
 from shopplug.records import Restored
 from shopplug.store import baskets
 from shopplug.store.baskets import LAPSE, Basket
+from shopplug.store.database import Database
 from shopplug.store.orders import products_of
 from shopplug.store.sql import dumps
 

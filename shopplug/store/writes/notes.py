@@ -1,9 +1,8 @@
 """Bookkeeping: receipts against replays, failures for `doctor`, notes from jobs."""
 
-from sqlite_utils import Database
-
 from shopplug.records import Failed, Noted
 from shopplug.settings import DAY
+from shopplug.store.database import Database
 from shopplug.store.sql import dumps
 
 

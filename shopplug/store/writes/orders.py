@@ -6,14 +6,13 @@ A file replaces only what files said.
 
 from typing import NamedTuple
 
-from sqlite_utils import Database
-
 from shopplug.history import MADE_UP, Order
 from shopplug.records import OrdersSaved
 from shopplug.settings import DAY, HOUR
 from shopplug.store import customers, ledger
 from shopplug.store.addresses import address_key, key_of
 from shopplug.store.baskets import unpacked
+from shopplug.store.database import Database
 from shopplug.store.orders import SAME_DAY, THANK_YOU, products_of
 from shopplug.store.privacy import FORGOTTEN
 from shopplug.store.sql import JSON_LIST, dumps

@@ -7,12 +7,12 @@ newer one.
 from typing import NamedTuple
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.product import Fields, Product, merged
 from shopplug.records import ProductsMatched, ProductsSaved, ProductsWithdrawn
 from shopplug.store import catalogue
 from shopplug.store.catalogue import ALIAS, MATCHED
+from shopplug.store.database import Database
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.store.writes.controls import bump
 from shopplug.store.writes.folding import refold

@@ -1,9 +1,8 @@
 """What became of a reminder."""
 
-from sqlite_utils import Database
-
 from shopplug.records import Reminded
 from shopplug.store import ledger
+from shopplug.store.database import Database
 
 
 def note_state(db: Database, said: Reminded, now: float) -> None:

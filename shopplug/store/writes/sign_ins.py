@@ -2,12 +2,11 @@
 
 import secrets
 
-from sqlite_utils import Database
-
 from shopplug import settings
 from shopplug.history import SESSION_GAP
 from shopplug.records import SignedIn
 from shopplug.store import baskets, controls, customers
+from shopplug.store.database import Database
 from shopplug.store.orders import products_of
 from shopplug.store.writes import identity
 from shopplug.values import SIGNED_OUT

@@ -1,11 +1,10 @@
 """Keeping what traffic adds up to, and letting its log go."""
 
-from sqlite_utils import Database
-
 from shopplug.records import Counted
 from shopplug.settings import DAY
 from shopplug.store import catalogue, controls
 from shopplug.store.baskets import unpacked
+from shopplug.store.database import Database
 from shopplug.store.orders import products_of
 from shopplug.store.privacy import UNLINKED
 from shopplug.store.reports import ATTRIBUTION, LATE

@@ -10,12 +10,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
-from sqlite_utils import Database
 
 from shopplug.batches import in_batches
 from shopplug.store import imports
 from shopplug.store.catalogue import MATCHED
 from shopplug.store.connection import Connections
+from shopplug.store.database import Database
 from shopplug.store.privacy import FORGOTTEN
 from shopplug.store.sql import dumps
 from shopplug.store.writes.controls import bump
