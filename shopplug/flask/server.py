@@ -21,7 +21,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from shopplug.errors import ShopPlugError
 from shopplug.shop import Shop
-from shopplug.web.admin.data import MAX_UPLOAD
+from shopplug.web.limits import MAX_UPLOAD
 
 _OPTIONS: dict[str, Any] = {
     "threads": 4,

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 import orjson
-from flask import Blueprint, Response, request
+from flask import Response, request
 from werkzeug.exceptions import BadRequest, Conflict, NotFound, Unauthorized
 
 from shopplug import doctor, messages, signing
@@ -21,18 +21,14 @@ from shopplug.web.limits import read_body
 from shopplug.web.site import base_path, current_shop, current_site
 from shopplug.widget.markup import Presentation
 
-blueprint = Blueprint("api", __name__)
-
 MAX_BODY = 16_000_000
 MAX_DEPTH = 100
 
 
-@blueprint.get("/openapi.json")
 def description() -> Response:
     return _json(openapi.description() | {"servers": [{"url": base_path()}]})
 
 
-@blueprint.get("/health")
 def health() -> tuple[Response, int]:
     """For uptime monitors. It is public, so it names checks and no more."""
     failing = sorted(
@@ -42,7 +38,6 @@ def health() -> tuple[Response, int]:
     return answer, 503 if failing else 200
 
 
-@blueprint.post("/api/hooks/<name>")
 def hook(name: str) -> Response:
     if f"hooks/{name}" not in openapi.SIGNED:
         raise NotFound("There is no such hook. See openapi.json.")
@@ -54,7 +49,6 @@ def hook(name: str) -> Response:
     return _json({} if name == "order" else offer)
 
 
-@blueprint.post("/api/records")
 def record() -> Response:
     """What RemoteHooks sends: one record, in the form that its outbox keeps."""
     call = _signed("records")
@@ -84,7 +78,6 @@ def _answer(
     return {"recommendations": cards, "query": wire.query_as_json(found.query)}
 
 
-@blueprint.post("/api/panel")
 def panel() -> Response:
     """A panel for a page on another host. It counts as shown."""
     query = _signed("panel")
@@ -97,7 +90,6 @@ def panel() -> Response:
     return _json({"recommendations": cards, "html": html})
 
 
-@blueprint.post("/api/products")
 def products() -> Response:
     update = _signed("products")
     save = (
@@ -108,13 +100,11 @@ def products() -> Response:
     return _json({"changed": save(map(product_from, update["products"]))})
 
 
-@blueprint.post("/api/products/withdraw")
 def withdraw() -> Response:
     ids = _signed("products/withdraw")["ids"]
     return _json({"changed": current_shop().withdraw_products(ids)})
 
 
-@blueprint.post("/api/woocommerce")
 def plugin() -> Response:
     connection.greet(current_shop(), _signed("woocommerce"))
     return _json(standing(current_shop()))

@@ -4,7 +4,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from flask import Blueprint, Response, request
+from flask import Response, request
 
 from shopplug import messages
 from shopplug.errors import SettingError
@@ -16,8 +16,6 @@ from shopplug.web.browsers import check_origin, is_automated
 from shopplug.web.limits import Limit, client_address, is_shared, read_body
 from shopplug.web.openapi import fits, parse
 from shopplug.web.site import Site, current_site
-
-blueprint = Blueprint("beacon", __name__)
 
 MAX_BODY = 32_000
 PER_VISITOR = Limit("events from one visitor", 600, 60)
@@ -47,7 +45,6 @@ _SENDERS = 2**12
 Report = dict[str, Any]
 
 
-@blueprint.route("/events", methods=["POST", "OPTIONS"])
 def events() -> Response:
     site = current_site()
     shop, settings, limiter = site.shop, site.shop.settings, site.limiter

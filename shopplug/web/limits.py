@@ -16,6 +16,7 @@ from shopplug.locks import fork_safe_lock
 from shopplug.settings import HOUR
 from shopplug.values import has_passed
 
+MAX_UPLOAD = 200_000_000
 #: Parsed JSON takes memory by its parts, not by its bytes.
 MAX_VALUES, MAX_CONTAINERS = 1_000_000, 250_000
 #: Counts that a worker keeps for each limit.

@@ -1,17 +1,13 @@
-"""What anyone may read: a panel as HTML or JSON, its script and its stylesheet."""
+"""What anyone may read: a panel as HTML or JSON."""
 
-import gzip
 import re
 from decimal import Decimal
-from functools import cache
-from hashlib import blake2b
-from io import BytesIO
 from itertools import zip_longest
 from typing import Any
 from urllib.parse import quote
 
 import orjson
-from flask import Blueprint, Response, request, send_file
+from flask import Response, request
 from price_parser import parse_price
 from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
@@ -20,14 +16,12 @@ from shopplug.history import Line
 from shopplug.ranking import Query
 from shopplug.web.browsers import check_origin
 from shopplug.web.limits import read_body
-from shopplug.web.site import Site, current_shop, current_site
+from shopplug.web.site import Site, current_site
 from shopplug.widget import assets
 from shopplug.widget.builder import Drawn
 from shopplug.widget.cards import CardMaker
 from shopplug.widget.markup import Presentation, seeds_of
 from shopplug.widget.query import query_for
-
-blueprint = Blueprint("panels", __name__)
 
 MAX_QUERY, MAX_COUNT, MAX_IDS, MAX_TITLE = 8_000, 48, 200, 200
 MAX_TOKEN = 2_000
@@ -35,7 +29,6 @@ MAX_TOKEN = 2_000
 WIDGET_VISITOR = re.compile(r"sp_[0-9a-f]{32}")
 
 
-@blueprint.route("/panel", methods=["GET", "POST"])
 def panel() -> Response:
     site, asked = current_site(), request._get_current_object()  # type: ignore[attr-defined]
     version = site.shop.ranker.version()
@@ -57,7 +50,6 @@ def panel() -> Response:
     return _answer(html, "text/html; charset=utf-8", personal)
 
 
-@blueprint.route("/api/recommendations", methods=["GET", "POST"])
 def recommendations() -> Response:
     """Only what a panel shows: a product's other fields may be private."""
     site = current_site()
@@ -155,35 +147,6 @@ def _asked(
     if site.visitor:
         query = site.hooks.builder.with_session(query, visitor)
     return query, shown.checked()
-
-
-@blueprint.get("/widget.js", defaults={"name": "widget"})
-@blueprint.get("/<any(buy, layer):name>.js", endpoint="module")
-def script(name: str) -> Response:
-    platform = current_shop().settings.platform
-    return _asset(assets.javascript(f"{name}.js", platform), "text/javascript")
-
-
-@blueprint.get("/panel.css")
-def stylesheet() -> Response:
-    return _asset(assets.stylesheet(), "text/css")
-
-
-def _asset(text: str, mimetype: str) -> Response:
-    zipped = request.accept_encodings["gzip"] > 0
-    body, tag = _encoded(text, zipped)
-    response = send_file(BytesIO(body), mimetype, etag=tag, max_age=3600)
-    response.vary.add("Accept-Encoding")
-    response.access_control_allow_origin = "*"
-    if zipped:
-        response.content_encoding = "gzip"
-    return response
-
-
-@cache
-def _encoded(text: str, zipped: bool) -> tuple[bytes, str]:
-    body = gzip.compress(text.encode(), mtime=0) if zipped else text.encode()
-    return body, blake2b(body, digest_size=12).hexdigest()
 
 
 def _amount(text: str) -> Decimal | str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode, urljoin, urlsplit
 
-from flask import Blueprint, redirect, request
+from flask import redirect, request
 from werkzeug import Response
 
 from shopplug.errors import StoreError
@@ -21,8 +21,6 @@ from shopplug.store.baskets import Basket
 from shopplug.store.sql import dumps
 from shopplug.web.site import current_shop, current_site
 from shopplug.widget.display import page_url
-
-blueprint = Blueprint("links", __name__)
 
 _PRIVATE = {
     "Cache-Control": "no-store",
@@ -41,7 +39,6 @@ class _DeadLinkError(Exception):
         self.status = 404 if why == "invalid" else 410
 
 
-@blueprint.route("/unsubscribe/<token>", methods=["GET", "POST"])
 def unsubscribe(token: str) -> Response:
     """The POST is RFC 8058's one click too: no cookie, no redirect, no second step."""
     shop = current_shop()
@@ -59,7 +56,6 @@ def unsubscribe(token: str) -> Response:
     return _page(values, "unsubscribed", text="no_more")
 
 
-@blueprint.route("/restore/<token>", methods=["GET", "POST"])
 def restore(token: str) -> Response:
     shop, settings = current_shop(), current_shop().settings
     try:
@@ -95,7 +91,6 @@ def restore(token: str) -> Response:
     return response
 
 
-@blueprint.get("/restore/<token>/lines")
 def restore_lines(token: str) -> Response:
     """For a shop on another host, which was sent the token at RESTORE_URL."""
     try:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from flask import Blueprint, Request, Response, current_app, request, url_for
+from flask import Request, current_app, request, url_for
 from jinja2 import BaseLoader
-from werkzeug.exceptions import default_exceptions
 
 from shopplug.errors import ShopPlugError
 from shopplug.history import Line
@@ -76,12 +75,3 @@ def current_shop() -> Shop:
 def base_path() -> str:
     """Where a browser finds the endpoints, such as /shopplug."""
     return url_for("shopplug.panels.script").rpartition("/")[0]
-
-
-def answer_errors(
-    blueprint: Blueprint, answer: Callable[[Exception], Response]
-) -> None:
-    """Each refusal is named, since a host's own 404 page outranks a general handler."""
-    blueprint.register_error_handler(ShopPlugError, answer)
-    for code in default_exceptions.keys() - {500}:
-        blueprint.register_error_handler(code, answer)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from types import ModuleType
 
 import orjson
-from flask import Blueprint, Response, request
+from flask import Response, request
 from werkzeug.exceptions import BadRequest, Unauthorized
 
 from shopplug import privacy
@@ -26,13 +26,10 @@ from shopplug.values import has_passed
 from shopplug.web.limits import read_body, read_json
 from shopplug.web.site import current_shop, current_site
 
-blueprint = Blueprint("webhooks", __name__, url_prefix="/webhooks")
-
 #: Room for a product with 2,000 variants, or an order with as many lines.
 MAX_BODY = 8 * 2**20
 
 
-@blueprint.post("/shopify")
 def from_shopify() -> Response:
     settings = current_shop().settings
     # The admin's webhooks are signed with its key, and an app's with its secret.
@@ -40,7 +37,6 @@ def from_shopify() -> Response:
     return _receive(shopify, read_body(MAX_BODY), secrets)
 
 
-@blueprint.post("/woocommerce")
 def from_woocommerce() -> Response:
     body = read_body(MAX_BODY)
     settings = current_shop().settings

@@ -3,15 +3,14 @@
 from flask import Response, request
 
 from shopplug.values import as_optional_id
-from shopplug.web.admin.pages import blueprint, field, page
+from shopplug.web.admin.pages import field, page
 from shopplug.web.site import current_shop
 
 PANELS = {"for_you": "For you", "buy_again": "Buy again"}
 
 
-# By POST, which keeps an address out of logs and the browser's history.
-@blueprint.route("/customers", methods=["GET", "POST"], endpoint="customers")
 def look_up() -> Response:
+    """By POST, which keeps an address out of logs and the browser's history."""
     shop = current_shop()
     asked = field("customer") if request.method == "POST" else None
     customer = as_optional_id(asked and asked[:255], "A customer")

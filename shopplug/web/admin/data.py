@@ -11,10 +11,9 @@ from shopplug.evaluation.experiments import arm_name
 from shopplug.shop import Shop
 from shopplug.store import catalogue, imports, notes
 from shopplug.web.admin import tasks, uploads
-from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.admin.pages import field, form_of, go, page
+from shopplug.web.limits import MAX_UPLOAD
 from shopplug.web.site import current_shop
-
-MAX_UPLOAD = 200_000_000
 
 
 def _page(template: str, note: str, **context: Any) -> Response:
@@ -27,7 +26,6 @@ def _page(template: str, note: str, **context: Any) -> Response:
     return response
 
 
-@blueprint.get("/data", endpoint="data")
 def show(**context: Any) -> Response:
     shop = current_shop()
     with shop.store.read() as db:
@@ -39,7 +37,6 @@ def show(**context: Any) -> Response:
     return _page("data", "train", model_fault=shop.ranker.model_status(), **context)
 
 
-@blueprint.post("/data", endpoint="change_data")
 @form_of(show)
 def change() -> Response:
     shop = current_shop()
@@ -75,12 +72,10 @@ def _import(shop: Shop) -> None:
         tasks.start(shop, "Preview", [*command, "--dry-run"])
 
 
-@blueprint.get("/backtest", endpoint="backtest")
 def show_backtest(**context: Any) -> Response:
     return _page("backtest", "backtest", chart=_chart, **context)
 
 
-@blueprint.post("/backtest")
 @form_of(show_backtest)
 def run_backtest() -> Response:
     tasks.start(current_shop(), "Backtest", ["evaluate", "--quick"])

@@ -14,14 +14,13 @@ from shopplug.experiment import LAYOUTS
 from shopplug.recommendation import BASKET_METHODS, METHODS
 from shopplug.web.admin import tasks
 from shopplug.web.admin.figures import current_report, report_page
-from shopplug.web.admin.pages import blueprint, field, form_of, go
+from shopplug.web.admin.pages import field, form_of, go
 from shopplug.web.site import current_shop
 from shopplug.widget.display import money
 
 _CHOICES = {"What to recommend": METHODS, "Layout": LAYOUTS, "Nothing": ("none",)}
 
 
-@blueprint.get("/experiments", endpoint="experiments")
 def show(**context: Any) -> Response:
     return report_page(
         "experiments",
@@ -72,7 +71,6 @@ def _adopt(number: str) -> Response:
     return go(".experiments", f"“{arm_name(winner)}” is now the usual panel.")
 
 
-@blueprint.post("/experiments", endpoint="change_experiment")
 @form_of(show)
 def change() -> Response:
     shop = current_shop()

@@ -14,10 +14,9 @@ from werkzeug.exceptions import (
 
 from shopplug.errors import InputError
 from shopplug.web.admin.access import Access
-from shopplug.web.admin.data import MAX_UPLOAD
-from shopplug.web.admin.pages import access, blueprint, form_of, go, jinja, page
-from shopplug.web.limits import limit_body
-from shopplug.web.site import answer_errors, current_site
+from shopplug.web.admin.pages import access, form_of, go, jinja, page
+from shopplug.web.limits import MAX_UPLOAD, limit_body
+from shopplug.web.site import current_site
 
 MAX_FORM = 64_000
 _OFF = (
@@ -36,8 +35,7 @@ _HEADERS = {
 }
 
 
-@blueprint.before_request
-def _guard() -> Response | None:
+def check() -> Response | None:
     site, name = current_site(), str(request.endpoint).rpartition(".")[2]
     if name == "static":
         return None
@@ -61,14 +59,13 @@ def _guard() -> Response | None:
     return None
 
 
-@blueprint.after_request
-def _protect(response: Response) -> Response:
+def protect(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
 
 
-def _problem(error: Exception) -> Response:
+def problem(error: Exception) -> Response:
     if isinstance(error, InputError):
         error = BadRequest(str(error))
     elif not isinstance(error, HTTPException):
@@ -81,9 +78,6 @@ def _problem(error: Exception) -> Response:
     return Response(html, error.code, error.get_headers())
 
 
-answer_errors(blueprint, _problem)
-
-
 def _onwards() -> Response:
     """To the page that was asked for, if it is one of the dashboard's."""
     response, asked = go(".overview"), request.args.get("next", "")
@@ -92,14 +86,12 @@ def _onwards() -> Response:
     return response
 
 
-@blueprint.get("/login")
 def login(**context: Any) -> Response:
     if access().granted or current_site().is_admin:
         return _onwards()
     return page("login", **context)
 
 
-@blueprint.post("/login")
 @form_of(login)
 def log_in() -> Response:
     response, password = _onwards(), request.form.get("password", "")
@@ -108,7 +100,6 @@ def log_in() -> Response:
     return response
 
 
-@blueprint.post("/logout")
 def log_out() -> Response:
     response = go(".login", "You are logged out.")
     access().log_out(response)

@@ -15,7 +15,7 @@ from shopplug.rules import STRENGTH, Rule, dated
 from shopplug.shop import Shop
 from shopplug.store import catalogue
 from shopplug.web.admin import tasks
-from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.admin.pages import field, form_of, go, page
 from shopplug.web.admin.settings import save
 from shopplug.web.site import current_shop
 
@@ -25,7 +25,6 @@ _PRODUCTS = ("product", "on_product")
 _SEARCHED = 200
 
 
-@blueprint.get("/merchandising", endpoint="merchandising")
 def show(**context: Any) -> Response:
     shop = current_shop()
     return page(
@@ -41,7 +40,6 @@ def show(**context: Any) -> Response:
     )
 
 
-@blueprint.post("/merchandising", endpoint="change_merchandising")
 @form_of(show)
 def change() -> Response:
     if field("remove"):

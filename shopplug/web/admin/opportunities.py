@@ -4,13 +4,12 @@ from flask import Response
 
 from shopplug.settings import DAY, HOUR
 from shopplug.store import opportunities
-from shopplug.web.admin.pages import blueprint, page
+from shopplug.web.admin.pages import page
 from shopplug.web.site import current_shop
 
 _ROWS = 10
 
 
-@blueprint.get("/opportunities", endpoint="opportunities")
 def show() -> Response:
     shop, now = current_shop(), current_shop().clock()
     with shop.store.read() as db:

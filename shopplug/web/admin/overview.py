@@ -11,12 +11,10 @@ from shopplug.evaluation.report import Report
 from shopplug.evaluation.spreadsheet import as_csv
 from shopplug.evaluation.tables import placement_name
 from shopplug.web.admin.figures import current_report, report_page
-from shopplug.web.admin.pages import blueprint, day, go, page
+from shopplug.web.admin.pages import day, go, page
 from shopplug.web.site import current_shop
 
 
-@blueprint.get("/", endpoint="overview")
-@blueprint.get("", endpoint="overview")
 def show() -> Response:
     report = current_report()
     faults = [
@@ -25,7 +23,6 @@ def show() -> Response:
     return report_page("overview", report, charts=_charts(report), faults=faults)
 
 
-@blueprint.get("/report.csv")
 def download() -> Response:
     report = current_report()
     if not report["whole"]:
@@ -40,7 +37,6 @@ def download() -> Response:
     )
 
 
-@blueprint.get("/health")
 def health() -> Response:
     return page("health", findings=doctor.examine(current_shop()))
 

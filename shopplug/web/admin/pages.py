@@ -1,4 +1,4 @@
-"""The dashboard's blueprint, and how its pages are drawn and its forms read."""
+"""How the dashboard's pages are drawn and its forms read."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from functools import partial, wraps
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from flask import Blueprint, Response, g, request, url_for
+from flask import Response, g, request, url_for
 from itsdangerous import BadData, URLSafeSerializer
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
@@ -20,8 +20,6 @@ from shopplug.evaluation.report import SIMULATED, is_simulated
 from shopplug.web.admin.access import Access, set_cookie
 from shopplug.web.site import current_shop, current_site
 from shopplug.widget import display
-
-blueprint = Blueprint("admin", __name__, "static", url_prefix="/admin")
 
 View = Callable[..., Response]
 _MESSAGE = "shopplug_message"

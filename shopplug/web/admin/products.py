@@ -10,7 +10,7 @@ from shopplug.product import Product
 from shopplug.rules import Rule
 from shopplug.store import catalogue
 from shopplug.web.admin.merchandising import remove_rule
-from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.admin.pages import field, form_of, go, page
 from shopplug.web.site import current_shop
 
 _LISTED = 50
@@ -34,7 +34,6 @@ def _find(words: str, limit: int) -> list[Product]:
     return found
 
 
-@blueprint.get("/products", endpoint="products")
 def search() -> Response:
     words = request.args.get("q", "")
     found = _find(words, _LISTED + 1)
@@ -43,7 +42,6 @@ def search() -> Response:
     )
 
 
-@blueprint.get("/product", endpoint="product")
 def show(**context: Any) -> Response:
     shop, asked = current_shop(), request.args
     product = shop.product(asked["id"]) if asked.get("id") else None
@@ -75,7 +73,6 @@ def show(**context: Any) -> Response:
     )
 
 
-@blueprint.post("/product", endpoint="change_product")
 @form_of(show)
 def change() -> Response:
     shop, asked = current_shop(), request.args

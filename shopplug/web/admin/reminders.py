@@ -14,7 +14,7 @@ from shopplug.evaluation import charts
 from shopplug.store import addresses
 from shopplug.web.admin.figures import current_report, report_page
 from shopplug.web.admin.overview import reminder_chart
-from shopplug.web.admin.pages import blueprint, field, form_of, go, page
+from shopplug.web.admin.pages import field, form_of, go, page
 from shopplug.web.site import current_shop, current_site
 
 _LISTED = 15
@@ -25,7 +25,6 @@ _EMAIL_POLICY = (
 )
 
 
-@blueprint.get("/reminders", endpoint="reminders")
 def show(**mistake: Any) -> Response:
     report, decisions = current_report(), latest_decisions(current_shop())
     counts = Counter(
@@ -52,7 +51,6 @@ def show(**mistake: Any) -> Response:
     )
 
 
-@blueprint.post("/reminders/test")
 @form_of(show)
 def send_test() -> Response:
     try:
@@ -64,7 +62,6 @@ def send_test() -> Response:
     return go(".reminders", said)
 
 
-@blueprint.post("/reminders/free")
 def free_rejected() -> Response:
     count = privacy.free_rejected(current_shop())
     return go(".reminders", f"Addresses freed: {count:,}. Each must consent again.")
@@ -79,12 +76,10 @@ def _email(basket: str) -> reminders.Email:
     )
 
 
-@blueprint.get("/reminders/<basket>", endpoint="preview")
 def show_preview(basket: str) -> Response:
     return page("preview", email=_email(basket), basket=basket)
 
 
-@blueprint.get("/reminders/<basket>/email", endpoint="email")
 def show_email(basket: str) -> Response:
     headers = {"Content-Security-Policy": _EMAIL_POLICY}
     return Response(_email(basket).html, headers=headers, mimetype="text/html")

@@ -8,7 +8,7 @@ from flask import Response, request
 from shopplug import settings
 from shopplug.errors import InputError, SettingError
 from shopplug.store import controls
-from shopplug.web.admin.pages import blueprint, field, form_of, go, jinja, page
+from shopplug.web.admin.pages import field, form_of, go, jinja, page
 from shopplug.web.site import current_shop
 
 #: Each form's settings, with their labels and hints.
@@ -34,7 +34,6 @@ LABELS = {name: said[0] for form in _FORMS.values() for name, said in form.items
 jinja.globals["setting_labels"] = LABELS
 
 
-@blueprint.get("/settings", endpoint="settings")
 def show(**context: Any) -> Response:
     with current_shop().store.read() as db:
         stored = controls.settings(db)
@@ -49,7 +48,6 @@ def show(**context: Any) -> Response:
     )
 
 
-@blueprint.post("/settings", endpoint="change_settings")
 @form_of(show)
 def change() -> Response:
     save(LABELS)

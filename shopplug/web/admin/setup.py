@@ -6,8 +6,8 @@ from shopplug.doctor.setup import steps
 from shopplug.errors import SettingError
 from shopplug.hooks.shopify import PRODUCT_PANEL
 from shopplug.hooks.shopify.webhooks import NEEDED
-from shopplug.hooks.woocommerce.connection import PLUGIN, connection_code, plugin_zip
-from shopplug.web.admin.pages import blueprint, page
+from shopplug.hooks.woocommerce.connection import connection_code, plugin_zip
+from shopplug.web.admin.pages import page
 from shopplug.web.site import base_path, current_shop, current_site
 from shopplug.widget.assets import script_tags
 
@@ -21,7 +21,6 @@ _PLATFORMS = {
 }
 
 
-@blueprint.get("/setup")
 def setup() -> Response:
     shop, code, error = current_shop(), None, None
     settings = shop.settings
@@ -47,6 +46,5 @@ def setup() -> Response:
     )
 
 
-@blueprint.get(f"/setup/{PLUGIN}")
 def plugin() -> Response:
     return Response(plugin_zip(current_shop().settings), mimetype="application/zip")
