@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 import orjson
 from flask import Response, request
-from price_parser import parse_price
 from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
 from shopplug import signing
@@ -135,8 +134,7 @@ def _asked(
         kind=get("kind", "auto"),
         exclude=several("exclude"),
         placement=get("placement"),
-        # Half of Europe's templates write 12,50.
-        total=_amount(get("total", "")),
+        total=_amount(total) if (total := get("total")) else None,
         category=get("category"),
         brand=get("brand"),
         customer=customer,
@@ -151,5 +149,8 @@ def _asked(
 
 def _amount(text: str) -> Decimal | str:
     """A page writes its total as its shoppers read it, as in `1.042,50 €`."""
+    # Only baskets have a total, and this takes a twentieth of a worker's start.
+    from price_parser import parse_price
+
     amount = None if "-" in text else parse_price(text[:40]).amount
     return text if amount is None else amount

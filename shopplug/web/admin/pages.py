@@ -18,6 +18,7 @@ from shopplug.evaluation import tables
 from shopplug.evaluation.period import ago
 from shopplug.evaluation.report import SIMULATED, is_simulated
 from shopplug.web.admin.access import Access, set_cookie
+from shopplug.web.admin.setting_forms import LABELS
 from shopplug.web.site import current_shop, current_site
 from shopplug.widget import display
 
@@ -55,7 +56,7 @@ jinja = Environment(
 jinja.filters.update(
     number="{:,.0f}".format, prose=_prose, day=day, without_flags=_without_flags
 )
-jinja.globals.update(tables=tables, url_for=url_for)
+jinja.globals.update(tables=tables, url_for=url_for, setting_labels=LABELS)
 
 
 def access() -> Access:
