@@ -159,6 +159,7 @@ class HookCalls(ABC):
         cancelled: bool | None = None,
         renewal: bool = False,
         customer: Id | UUID | None = None,
+        email_verified: bool = False,
     ) -> bool:
         """Record an order, or as much of it as is usable, and close its basket.
 
@@ -176,10 +177,12 @@ class HookCalls(ABC):
             }
             number = usable.order_id(order_id, known)
             if customer is None and not (cancelled or renewal):
-                customer = usable.read(self._own_customer, known["visitor"])
+                customer = usable.read(
+                    self._own_customer, known["visitor"], known["email"]
+                )
             known["customer"] = usable.id(customer, "A customer")
             order = Order(number, at=now, cancelled=cancelled, **known)
-            order.from_basket = not renewal
+            order.from_basket, order.email_verified = not renewal, bool(email_verified)
             self.answer(OrdersSaved(at=now, orders=[order], live=True), 0, True)
         except Exception as error:
             self.failed("on_order", error)
@@ -196,10 +199,10 @@ class HookCalls(ABC):
             self.failed("on_abandoned_basket", error)
             return None
 
-    def _own_customer(self, visitor: str | None) -> Any:
+    def _own_customer(self, visitor: str | None, email: str | None) -> Any:
         """Who is signed in, unless the request is somebody else's, as the staff's."""
         page = current_page()
-        if not (page and page.customer and page.is_from(visitor)):
+        if not (page and page.customer and page.is_buyers(visitor, email)):
             return None
         self.follow(visitor)
         return page.customer()

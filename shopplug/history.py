@@ -95,6 +95,8 @@ class Order:
     from_basket: bool = True
     #: The buyer's account, if they have one. A guest is known by `email`.
     customer: str | None = None
+    #: The account has proved that `email` is its own, as typing it does not.
+    email_verified: bool = False
 
     def __post_init__(self) -> None:
         self.id = as_id(self.id, "An order id").removeprefix("#") or "#"

@@ -77,9 +77,9 @@ class Builder:
         if page.is_from(visitor) and self.shop.settings.remember_customers:
             customer = as_optional_id(page.customer(), "A customer")
             with self.shop.store.read() as db:
-                visitor = customers.visitor_behind(db, visitor)
+                behind = customers.visitor_behind(db, visitor)
                 name = customer and customers.stored_name(db, customer)
-                known = customers.signed_in(db, visitor) == name
+                known = customers.signed_in(db, behind) == name
             if not known:
                 at = self.shop.clock()
                 self.shop.record(SignedIn(at=at, visitor=visitor, customer=customer))
@@ -180,7 +180,7 @@ class Builder:
 class _ShopPanel(Panel):
     def __init__(self, builder: Builder, query: Query, visitor: str | None) -> None:
         super().__init__(query, visitor, builder.on_failure)
-        self._builder = builder
+        self._builder, self._excluded = builder, query.exclude
 
     def _find(self) -> list[Recommendation]:
         self._arm = self._builder.arm(self.visitor)
@@ -204,7 +204,9 @@ class _ShopPanel(Panel):
         ticket = self._count() if counts and inside else None
         if shown.layout == "email" or not inside:
             return inside
-        element = markup.element(self.query, shown, inside, rendered="", ticket=ticket)
+        # It names no cards of the page's other panels, which may be personal.
+        asked = self.query._replace(exclude=self._excluded)
+        element = markup.element(asked, shown, inside, rendered="", ticket=ticket)
         # A page waits for a linked stylesheet, so only its own server is linked to.
         style = assets.style_tag(page.base if page else None, nonce)
         return style + element + builder.scripts(nonce)

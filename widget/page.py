@@ -1,11 +1,20 @@
 """The page being served, as far as a hook or a tag needs to know it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from jinja2 import BaseLoader
 
 from shopplug.values import as_optional_id
+
+
+class Slot(NamedTuple):
+    """A stranger's panel that stands in until the page is finished."""
+
+    mark: str
+    products: list[str]
+    draw: Callable[[], str]
 
 
 @dataclass
@@ -32,6 +41,12 @@ class Page:
     has_cookies: bool = False
     #: The host will keep this page for others, whatever its headers say.
     is_shared: bool = False
+    #: Its response is being streamed, so what a tag writes is final.
+    is_sent: bool = False
+    slots: list[Slot] = field(default_factory=list)
+    #: The request's cookies, its session's values and the signed-in user's address.
+    carried: Callable[[], Iterable[object]] = tuple
+    is_staff: Callable[[], object] = lambda: False
 
     def is_from(self, visitor: str | None) -> bool:
         """Whether the request tells who is signed in at this visitor's browser."""
@@ -40,6 +55,19 @@ class Page:
         if own := as_optional_id(self.visitor(), "A visitor"):
             return own == visitor
         return self.has_cookies or bool(self.customer())
+
+    def is_buyers(self, visitor: str | None, email: str | None) -> bool:
+        """Whether an order may be taken for this request's own, as the staff's is not.
+
+        Where it names a visitor or an address, the request must carry one of them.
+        """
+        if not (self.customer and self.is_from(visitor)):
+            return False
+        if self.visitor() or not (customer := self.customer()):
+            return True
+        named = {one.lower() for one in (visitor, email) if one}
+        carried = {str(one).lower() for one in (customer, *self.carried())}
+        return bool(named & carried) if named else not self.is_staff()
 
 
 #: One for each framework in use. Each gives None outside its own requests.

@@ -5,10 +5,12 @@ from typing import Any
 from markupsafe import Markup
 
 from shopplug.errors import InputError
+from shopplug.ranking import Query
 from shopplug.shop import Shop
 from shopplug.values import Id, as_optional_id
 from shopplug.widget import markup
 from shopplug.widget.builder import Builder
+from shopplug.widget.finishing import for_now
 from shopplug.widget.markup import Presentation
 from shopplug.widget.page import current_page
 from shopplug.widget.query import query_for
@@ -52,7 +54,6 @@ def _render(
     given: tuple[Any, ...],
     /,
     deferred: bool = False,
-    shared: bool = False,
     nonce: str | None = None,
     **options: Any,
 ) -> str:
@@ -65,17 +66,43 @@ def _render(
         if personal or query.method or shown.layout == "email":
             said = "A deferred tag takes no method, viewed, visitor, customer or email."
             builder.on_failure("tag", InputError(said))
-        shown = shown._replace(locale=shown.locale or builder.shop.settings.locale)
-        return markup.element(query, shown) + builder.scripts(nonce)
-    if shared or (page and page.is_shared):
-        named = None if named is ... else named
-    elif named is ...:
-        named = page and page.visitor()
-    builder.follow(visitor := as_optional_id(named, "A visitor"))
-    panel = builder.panel(builder.with_session(query, visitor), visitor, shared)
-    html = panel.render(**drawn, nonce=nonce)
-    if builder.arm(visitor) == "none" and shown.layout != "email":
-        # With no panel, views must still be reported for the arms to compare.
-        silent = markup.element(query, shown, rendered="")
-        return silent + builder.scripts(nonce)
-    return html
+        return _deferred(builder, query, shown, nonce)
+    visitor = as_optional_id(
+        page and page.visitor() if named is ... else named, "A visitor"
+    )
+    builder.follow(visitor)
+
+    def own() -> str:
+        try:
+            panel = builder.panel(builder.with_session(query, visitor), visitor)
+            html = panel.render(**drawn, nonce=nonce)
+            if builder.arm(visitor) == "none" and shown.layout != "email":
+                # With no panel, views must still be reported for the arms to compare.
+                silent = markup.element(query, shown, rendered="")
+                return silent + builder.scripts(nonce)
+        except Exception as error:
+            builder.on_failure("tag", error)
+            return ""
+        return str(html)
+
+    if not page or query.customer or (visitor and named is not ...):
+        return own()
+    common = builder.panel(query, shared=True)
+    if shown.layout == "email":
+        return common.render(**drawn, nonce=nonce)
+    is_known = visitor or (page.customer and page.customer())
+    if page.is_sent and is_known:
+        return _deferred(builder, query, shown, nonce)
+    # A panel about no product may yet turn out to be on a product's page.
+    if page.is_sent or (query.seeds and not is_known):
+        return common.render(**drawn, nonce=nonce)
+    before = len(page.shown)
+    html = str(common.render(**drawn, nonce=nonce, counted=False))
+    return for_now(page, html, page.shown[before:], own)
+
+
+def _deferred(
+    builder: Builder, query: Query, shown: Presentation, nonce: str | None
+) -> str:
+    shown = shown._replace(locale=shown.locale or builder.shop.settings.locale)
+    return markup.element(query, shown) + builder.scripts(nonce)

@@ -130,7 +130,7 @@ class ShopifyAdmin(Source):
             errors = [
                 one
                 for one in reply.get("errors", ())
-                if (one.get("path") or [""])[-1] not in ("email", "customer")
+                if {"email", "customer"}.isdisjoint(one.get("path") or ())
             ]
             if not errors and reply.get("data"):
                 return reply["data"]
@@ -197,11 +197,16 @@ def _picture(media: Payload | None) -> Payload:
     return {"src": image.get("url")}
 
 
+def _customer_body(node: Payload) -> Payload:
+    address = node.get("defaultEmailAddress") or {}
+    return {"id": number_in(node["id"]), "email": address.get("emailAddress")}
+
+
 def _order_body(node: Payload, lines: list[Payload]) -> Payload:
     return {
         "name": node["name"],
         "email": node["email"],
-        "customer": node["customer"] and {"id": number_in(node["customer"]["id"])},
+        "customer": node["customer"] and _customer_body(node["customer"]),
         "source_name": node["sourceName"],
         "created_at": node["createdAt"],
         "updated_at": node["updatedAt"],

@@ -28,6 +28,8 @@ class ShopPlugMiddleware:
                 response = self.storefront.serve(request, self.get_response)
             else:
                 response = self.get_response(request)
+            with guarded("tag"):
+                response = serving.finished(response)
         finally:
             SERVING.reset(token)
         if serving.private:

@@ -2,12 +2,14 @@
 
 from contextvars import ContextVar
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.http.response import ResponseHeaders
 from django.middleware.csrf import get_token
 from django.utils.functional import cached_property
 
 from shopplug.django.site import base_path, customer_of, has_oscar, visitor_of
 from shopplug.web.browsers import is_automated
+from shopplug.widget.finishing import can_finish, finish
 from shopplug.widget.page import FINDERS, Page
 
 
@@ -28,7 +30,33 @@ class Serving:
             make_private=self._make_private,
             customer=lambda: customer_of(self.request),
             has_cookies=bool(self.request.COOKIES),
+            carried=self._carried,
+            is_staff=lambda: getattr(self._user, "is_staff", False),
         )
+
+    def finished(self, response: HttpResponse) -> HttpResponse:
+        kind = response.get("Content-Type", "")
+        if response.streaming or not can_finish(kind):
+            return response
+        page, body = vars(self).get("page"), response.content
+        if (finished := finish(page, body, kind, response.charset)) == body:
+            return response
+        # The view may be keeping this very response. `copy` would drop its context.
+        own = object.__new__(type(response))
+        vars(own).update(vars(response), headers=ResponseHeaders(response.headers))
+        own.content = finished
+        if "Content-Length" in own:
+            own["Content-Length"] = len(finished)
+        return own
+
+    @property
+    def _user(self) -> object:
+        return getattr(self.request, "user", None)
+
+    def _carried(self) -> list[object]:
+        session = getattr(self.request, "session", {})
+        own = visitor_of(self.request), getattr(self._user, "email", None)
+        return [*self.request.COOKIES.values(), *session.values(), *filter(None, own)]
 
     def _make_private(self) -> None:
         self.private = True

@@ -1,6 +1,7 @@
 """Mounts the endpoints as a blueprint, and gives Jinja the tags."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -13,6 +14,7 @@ from flask import (
     current_app,
     has_request_context,
     request,
+    session,
 )
 
 from shopplug import web
@@ -25,6 +27,7 @@ from shopplug.product import Product
 from shopplug.shop import Shop
 from shopplug.web.browsers import is_automated
 from shopplug.web.site import Site, base_path, current_site
+from shopplug.widget.finishing import can_finish, finish
 from shopplug.widget.page import FINDERS, Page, private
 from shopplug.widget.tags import TAGS, render_tag
 
@@ -75,7 +78,8 @@ class ShopPlug:
         web.mount(app, site, self._prefix)
         site.record_prefix(self._prefix)
         # Flask-WTF's check is such a function too, and may be set up before or after.
-        app.before_request_funcs.setdefault(None, []).insert(0, partial(_exempt, app))
+        first: list[Any] = [partial(_exempt, app), _finish_later]
+        app.before_request_funcs.setdefault(None, [])[:0] = first
         for name in TAGS:
             app.add_template_global(partial(render_tag, site.hooks.builder, name), name)
         site.hooks.builder.warm_up()
@@ -93,11 +97,44 @@ def _exempt(app: Flask) -> None:
             csrf.exempt(part)
 
 
+def _finish_later() -> None:
+    # These run before any `after_request`, which may compress the page.
+    after_this_request(_finish)
+
+
+def _finish(response: Response) -> Response:
+    environ, kind = request.environ, response.content_type or ""
+    environ["shopplug.sent"] = True
+    if page := environ.get("shopplug.page"):
+        page.is_sent = True
+    if response.is_streamed or not can_finish(kind):
+        return response
+    body = response.get_data()
+    if (finished := finish(page, body, kind, "utf-8")) != body:
+        # The view may be keeping this very response for others.
+        response = copy(response)
+        response.headers = response.headers.copy()
+        response.set_data(finished)
+    return response
+
+
+def _user() -> Any:
+    return import_module("flask_login").current_user if _has_flask_login() else None
+
+
 def _logged_in(_: Request) -> object:
-    if not _has_flask_login():
-        return None
-    user = import_module("flask_login").current_user
-    return user.get_id() if user.is_authenticated else None
+    user = _user()
+    return user.get_id() if user and user.is_authenticated else None
+
+
+def _carried() -> list[object]:
+    own = getattr(session, "sid", None), getattr(_user(), "email", None)
+    return [*request.cookies.values(), *session.values(), *filter(None, own)]
+
+
+def _is_staff(site: Site) -> bool:
+    marks = (getattr(_user(), name, None) is True for name in ("is_staff", "is_admin"))
+    return any(marks) or bool(site.is_admin and site.is_admin(request))
 
 
 def _has_flask_login() -> bool:
@@ -126,6 +163,9 @@ def _find_page() -> Page | None:
             has_cookies="HTTP_COOKIE" in environ,
             # Flask-Caching marks the views that it keeps, and ignores their headers.
             is_shared=hasattr(view, "uncached"),
+            is_sent="shopplug.sent" in environ,
+            carried=_carried,
+            is_staff=partial(_is_staff, site),
         )
     return environ["shopplug.page"]
 

@@ -147,6 +147,8 @@ def order(payload: Payload) -> Order:
     at = iso_time(payload.get("created_at") or payload.get("processed_at"))
     if at is None:
         raise InputError("This is not a Shopify order: it has no time in created_at.")
+    email = text(payload, "email") or text(payload, "contact_email") or None
+    customer = payload.get("customer") or {}
     return Order(
         payload.get("name") or payload.get("order_number") or payload["id"],
         lines(payload),
@@ -154,8 +156,10 @@ def order(payload: Payload) -> Order:
         total=(not _is_cancelled(payload) and payload.get("current_total_price"))
         or payload.get("total_price"),
         currency=text(payload, "currency"),
-        email=text(payload, "email") or text(payload, "contact_email") or None,
-        customer=(payload.get("customer") or {}).get("id"),
+        email=email,
+        customer=customer.get("id"),
+        # Shopify has one customer for each address, who signs in by its mailbox.
+        email_verified=str(customer.get("email", email)).lower() == str(email).lower(),
         basket_id=text(payload, "cart_token").partition("?")[0],
         # A trial through the test gateway is no sale.
         cancelled=_is_cancelled(payload) or payload.get("test") is True,

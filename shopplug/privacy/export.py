@@ -20,7 +20,7 @@ def export_personal_data(
     customer: Id | None = None,
 ) -> dict[str, list[dict[str, Any]]]:
     """Everything held about one address, visitor or customer, by kind, for JSON."""
-    person = find_person(shop, email, visitor, customer)
+    person = find_person(shop, email, visitor, customer, likely=False)
     with shop.store.read() as db:
         found = privacy.export(db, person)
     return {
@@ -57,16 +57,20 @@ def key_of(shop: Shop, email: str) -> str:
 
 
 def find_person(
-    shop: Shop, email: str | None, visitor: Id | None, customer: Id | None
+    shop: Shop,
+    email: str | None,
+    visitor: Id | None,
+    customer: Id | None,
+    likely: bool = True,
 ) -> privacy.Person:
     if [email, visitor, customer].count(None) != 2:
         raise InputError("Give one of an email address, a visitor and a customer.")
     shop.store.spool.drain()
     with shop.store.read() as db:
         if email is not None:
-            return privacy.by_key(db, key_of(shop, email), as_address(email))
+            return privacy.by_key(db, key_of(shop, email), as_address(email), likely)
         if customer is not None:
-            return privacy.by_customer(db, as_id(customer, "A customer"))
+            return privacy.by_customer(db, as_id(customer, "A customer"), likely)
         return privacy.by_visitor(db, as_id(visitor, "A visitor"))
 
 

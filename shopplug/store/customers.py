@@ -1,7 +1,7 @@
 """Who a customer is, and which orders are theirs.
 
-A customer is known by an account's id or, as a guest, by an address. An address belongs
-to the first account that ordered with it, and brings its guest orders along.
+A customer is known by an account's id or, as a guest, by an address. Anyone can type an
+address, so its guest orders go to an account only if that has proved it to be its own.
 """
 
 import orjson
@@ -14,13 +14,16 @@ from shopplug.values import as_address
 BY_ADDRESS = "address:"
 _OWNER_OF = f"""coalesce((select customer from orders as first
     where first.address_key = nullif({{0}}, '') and customer is not null
-    and not cancelled order by at limit 1), '{BY_ADDRESS}' || nullif({{0}}, ''))"""
+    and email_verified order by at limit 1), '{BY_ADDRESS}' || nullif({{0}}, ''))"""
 #: In a query of `orders`, the customer whose order it is.
 OWNER = f"coalesce(orders.customer, {_OWNER_OF.format('orders.address_key')})"
-#: In a query of `orders`, picks those of the customer ?1.
-THEIRS = f"""(customer = ?1 or (customer is null and address_key in (
-    select address_key from orders where customer = ?1 and address_key != ''
-    union select replace(?1, '{BY_ADDRESS}', '')) and {OWNER} = ?1))"""
+#: In a query of `orders`, picks those of the customer ?1. Whoever is named by an
+#: address was sent every order that gave it, from whichever account.
+THEIRS = f"""(customer = ?1 or address_key = substr(?1, {len(BY_ADDRESS) + 1})
+        and ?1 glob '{BY_ADDRESS}?*'
+    or (customer is null and address_key in (
+        select address_key from orders where customer = ?1 and +email_verified
+    ) and {OWNER} = ?1))"""
 
 
 def stored_name(db: Database, customer: str) -> str:
@@ -62,10 +65,22 @@ def signed_in(db: Database, visitor: str | None) -> str | None:
     return row and row[0]
 
 
+def last_visitor(db: Database, customer: str) -> str | None:
+    """Where a customer last signed in, other than under their own id."""
+    sql = """select visitor from sign_ins where customer = ? and visitor != ?
+        order by at desc limit 1"""
+    row = db.conn.execute(sql, (stored_name(db, customer), customer)).fetchone()
+    return row and row[0]
+
+
 def visitor_behind(db: Database, visitor: str | None) -> str | None:
-    """After a sign-in, a shop may go on with the customer's id as the visitor's."""
+    """After a sign-in, a shop may go on with the customer's id as the visitor's.
+
+    A guest may have the same id, so that visitor must be signed in as the customer.
+    """
     if not visitor:
         return None
-    sql = "select visitor from sign_ins where customer = ? order by at desc limit 1"
-    row = db.conn.execute(sql, (stored_name(db, visitor),)).fetchone()
-    return row[0] if row else visitor
+    customer = signed_in(db, visitor)
+    if customer and customer == stored_name(db, visitor):
+        return last_visitor(db, visitor) or visitor
+    return visitor

@@ -65,34 +65,47 @@ _EXPORTS = {
 }
 
 
-def by_key(db: Database, key: str, email: str | None = None) -> Person:
-    """What its visitors did under another address is left out: it may be another's."""
+def by_key(
+    db: Database, key: str, email: str | None = None, likely: bool = True
+) -> Person:
+    """What its visitors did under another address is left out: it may be another's.
+
+    An erasure also covers what is only `likely` to be theirs. An export must not.
+    """
     rows = db.conn.execute(_PAIRS.format("visitor", "address_key"), (key,))
     visitors = {visitor for (visitor,) in rows if visitor}
     named = db.conn.execute(_NAMED_BY_ADDRESS).fetchall()
     visitors |= {one for (one,) in named if key in _keys_in(db, one)}
-    guest = customers.BY_ADDRESS + key
-    names = {guest, customers.owner(db, guest)}
+    names = {customers.BY_ADDRESS + key, _account_of(db, key, likely)}
     named = db.conn.execute(_ACCOUNTS_BY_ADDRESS).fetchall()
     names |= {one for (one,) in named if key in _keys_in(db, one)}
-    visitors |= _visitors_of(db, names)
+    visitors |= _visitors_of(db, names, likely)
     emails = [email] if email else _emails(db, [key])
     return Person([key], sorted(visitors), _UNDER_NO_OTHER, emails, sorted(names))
 
 
-def by_customer(db: Database, customer: str) -> Person:
+def by_customer(db: Database, customer: str, likely: bool = True) -> Person:
     """An account, with the addresses that belong to it."""
     name = customers.stored_name(db, customer)
     if name != customer:
-        return by_key(db, name.removeprefix(customers.BY_ADDRESS), as_address(customer))
-    sql = f"select distinct address_key from orders where {customers.THEIRS}"
+        key = name.removeprefix(customers.BY_ADDRESS)
+        return by_key(db, key, as_address(customer), likely)
+    sql = "select distinct address_key from orders where customer = ?"
     keys = [
         key
         for (key,) in db.conn.execute(sql, (name,)).fetchall()
-        if key and customers.owner(db, customers.BY_ADDRESS + key) == name
+        if key and _account_of(db, key, likely) == name
     ]
-    visitors = sorted(_visitors_of(db, {name}))
+    visitors = sorted(_visitors_of(db, {name}, likely))
     return Person(keys, visitors, _UNDER_NO_OTHER, _emails(db, keys), [name])
+
+
+def _account_of(db: Database, key: str, likely: bool) -> str:
+    """The account that has proved an address or, if `likely`, first ordered with it."""
+    sql = """select customer from orders where address_key = ? and customer not null
+        and (email_verified or ?) order by email_verified desc, at limit 1"""
+    row = db.conn.execute(sql, (key, likely)).fetchone()
+    return row[0] if row else customers.BY_ADDRESS + key
 
 
 def account_key(db: Database, customer: str) -> str:
@@ -107,14 +120,25 @@ def by_account_key(db: Database, key: str) -> list[Person]:
     return [by_customer(db, name) for name in names if account_key(db, name) == key]
 
 
-def _visitors_of(db: Database, names: set[str]) -> set[str]:
-    """A file without sessions has its customers' ids as its visitors'."""
+def _visitors_of(db: Database, names: set[str], likely: bool) -> set[str]:
+    """A file without sessions has its customers' ids as its visitors'.
+
+    In the shop itself, a visitor with such an id may be a guest.
+    """
     sql = " union ".join(
         f"select visitor from {table} where customer in {JSON_LIST}"
         for table in ("orders", "sign_ins")
     )
     found = {one for (one,) in db.conn.execute(sql, [dumps(list(names))] * 2) if one}
-    return found | {one for one in names if not one.startswith(customers.BY_ADDRESS)}
+    live = """select 1 from events where visitor = ?1 and origin not null
+        union all select 1 from baskets where visitor = ?1
+        union all select 1 from orders where visitor = ?1 and live"""
+    return found | {
+        one
+        for one in names
+        if not one.startswith(customers.BY_ADDRESS)
+        and (likely or not db.conn.execute(live, (one,)).fetchone())
+    }
 
 
 def by_visitor(db: Database, visitor: str) -> Person:

@@ -1,7 +1,15 @@
 """People who share a browser or a cache learn nothing of one another."""
 
+from functools import cache
+
 import pytest
-from flask import Flask, render_template_string, request
+from flask import (
+    Flask,
+    make_response,
+    render_template_string,
+    request,
+    stream_template_string,
+)
 from flask_caching import Cache
 from flask_login import LoginManager, UserMixin, login_user, logout_user
 from serving import shown
@@ -83,7 +91,7 @@ def test_a_visit_keeps_its_arm_after_the_sign_out(shop):
 
 
 class User(UserMixin):
-    id = "ann"
+    id, email = "ann", ANN
 
 
 def flask_shop(shop, **callbacks):
@@ -96,6 +104,12 @@ def flask_shop(shop, **callbacks):
         "look": lambda: plug.hooks.on_product_page("pc", "mug"),
         "out": logout_user,
         "buy": lambda: plug.hooks.on_order("pc", "1", ["tea"]),
+        "report": lambda: plug.hooks.on_order(
+            request.args.get("visitor"),
+            request.args.get("number", "1"),
+            ["tea"],
+            email=request.args.get("email"),
+        ),
     }
     app.get("/<action>")(lambda action: str(bool(actions[action]())))
     ann = app.test_client()
@@ -124,22 +138,80 @@ def test_an_order_after_a_logout_is_not_hers_but_a_payments_is(
     assert bought == (["tea"] if is_hers else [])
 
 
-def test_a_view_that_flask_caching_keeps_shows_nobodys_orders(kitchen):
+@pytest.mark.parametrize(
+    ("visitor", "email", "is_hers"),
+    [
+        ("shopper", None, False),
+        ("shopper", "bob@example.com", False),
+        (None, "bob@example.com", False),
+        ("pc", "bob@example.com", True),
+        ("elsewhere", ANN, True),
+        (None, None, True),
+    ],
+)
+def test_an_order_is_the_sessions_only_if_it_names_no_other(
+    kitchen, visitor, email, is_hers
+):
+    _, ann = flask_shop(kitchen)
+    ann.get("/report", query_string={"visitor": visitor, "email": email})
+    assert kitchen.orders()[-1].customer == ("ann" if is_hers else None)
+    assert Hooks(kitchen).on_product_page("shopper", "mug").query.customer is None
+
+
+def test_what_staff_report_is_its_buyers_or_nobodys(kitchen):
+    _, staff = flask_shop(kitchen, is_admin=lambda _: True)
+    staff.get("/report")
+    Hooks(kitchen).on_sign_in("shopper", "bob")
+    staff.get("/report?visitor=shopper&number=2")
+    assert [one.customer for one in kitchen.orders()[-2:]] == [None, "bob"]
+
+
+TAGS = (
+    "{{ shopplug_panel(kind='buy_again') }}{{ shopplug_panel(kind='recently_viewed') }}"
+)
+
+
+@pytest.fixture
+def app(kitchen):
+    """Ann, at the browser "pc", has bought tea and looked at the pot."""
     app = Flask(__name__)
-    ShopPlug(app, kitchen, customer=lambda request: request.args.get("who"))
-    Hooks(kitchen).on_order(None, "1", ["tea"], customer="ann")
+    ShopPlug(
+        app,
+        kitchen,
+        customer=lambda request: request.args.get("who"),
+        visitor=lambda request: request.args.get("who") and "pc",
+    )
+    hooks = Hooks(kitchen)
+    hooks.on_order(None, "1", ["tea"], customer="ann")
+    hooks.on_product_page("pc", "pot")
+    return app
 
-    def page(options=""):
-        tag = "{{ shopplug_panel(kind='buy_again'" + options + ") }}"
-        return render_template_string(tag)
 
-    cache = Cache(app, config={"CACHE_TYPE": "SimpleCache"})
-    app.add_url_rule("/own", "own", page)
-    app.add_url_rule("/kept", "kept", cache.cached()(page))
-    app.add_url_rule("/shared", "shared", lambda: page(", shared=true"))
-    get = app.test_client().get
-    found = [shown(get(f"/{to}?who=ann").text) for to in ("own", "kept", "shared")]
-    assert found == [["tea"], [], []]
+@pytest.mark.parametrize("kept", ["text", "response", "json", "flask-caching"])
+def test_no_cache_around_a_tag_keeps_anyones_past(app, kept):
+    def page():
+        return render_template_string(TAGS)
+
+    views = {
+        "text": cache(page),
+        "response": cache(lambda: make_response(page())),
+        "json": cache(lambda: {"html": page()}),
+        "flask-caching": Cache(app, config={"CACHE_TYPE": "SimpleCache"}).cached()(
+            page
+        ),
+    }
+    app.add_url_rule("/", "kept", views[kept])
+    hers, theirs = map(app.test_client().get, ("/?who=ann", "/"))
+    assert hers.headers["Cache-Control"] == "private"
+    own = shown(hers.json["html"] if kept == "json" else hers.text)
+    assert own == (["pot"] if kept == "flask-caching" else ["tea", "pot"])
+    assert not [word for word in ("tea", "pot", "ticket") if word in theirs.text]
+
+
+def test_a_streamed_page_leaves_her_panels_to_the_browser(app):
+    app.get("/")(lambda: stream_template_string(TAGS))
+    html = app.test_client().get("/?who=ann").text
+    assert (html.count("<shopplug-panel"), shown(html)) == (2, [])
 
 
 def test_an_opt_out_is_kept_when_the_shops_accounts_fail(hooks, shop, monkeypatch):

@@ -177,7 +177,7 @@ def test_flask_login_needs_no_call(kitchen):
     LoginManager(app).user_loader(lambda _: User())
     actions = {
         "in": lambda: login_user(User()),
-        "buy": lambda: plug.hooks.on_order("their-session", "1", ["tea"]),
+        "buy": lambda: plug.hooks.on_order(None, "1", ["tea"]),
         "out": logout_user,
     }
 

@@ -44,11 +44,47 @@ def test_a_buyer_is_one_customer_in_a_file_a_platform_and_a_hook(hooks, shop):
     assert bought(shop, "7") == ["tea", "mug", "cup"]
 
 
-def test_a_later_account_cannot_take_an_address_over(hooks, shop, clock):
-    hooks.on_order(None, "1", ["tea"], email=ANN, customer="ann")
-    hooks.on_order(None, "2", ["mug"], email=ANN)
+def typed_in_a_hook(shop):
+    Hooks(shop).on_order("e", "2", ["pot"], email=ANN, customer=9)
+
+
+def typed_in_woocommerce(shop):
+    placed = {"id": 2, "date_created_gmt": "2030-01-04T00:00:00", "customer_id": 9}
+    placed |= {"billing": {"email": ANN}, "line_items": [{"sku": "pot", "quantity": 1}]}
+    shop.add_orders([woocommerce_json.order(placed | {"status": "completed"})])
+
+
+def typed_in_shopify(shop):
+    placed = {"name": "2", "created_at": "2030-01-02T00:00:00Z", "email": ANN}
+    placed |= {"customer": {"id": 9, "email": "eve@example.com"}}
+    placed |= {"line_items": [{"sku": "pot", "quantity": 1}]}
+    shop.add_orders([shopify_json.order(placed)])
+
+
+def typed_before_an_export(shop):
+    load(shop, f"order_id,date,product_id,customer_id,email\n2,2030-01-01,pot,9,{ANN}")
+
+
+@pytest.mark.parametrize(
+    "order",
+    [typed_in_a_hook, typed_in_woocommerce, typed_in_shopify, typed_before_an_export],
+)
+def test_an_account_gains_nothing_by_typing_an_address(hooks, shop, order):
+    hooks.on_order("a", "1", ["tea"], email=ANN)
+    order(shop)
+    hooks.on_order("a", "3", ["mug"], email=ANN)
+    assert ids(shop.recommend(kind="buy_again", customer=9)) == ["pot"]
+    assert [x["id"] for x in export_personal_data(shop, customer=9)["orders"]] == ["2"]
+    hooks.on_order("f", "4", ["cup"], customer=9)
+    assert sorted(bought(shop, ANN)) == ["mug", "pot", "tea"]
+
+
+def test_the_account_that_proved_an_address_keeps_it(hooks, shop, clock):
+    hooks.on_order(None, "1", ["pot"], email=ANN, customer="eve")
     clock.advance(days=1)
-    hooks.on_order(None, "3", ["pot"], email=ANN, customer="eve")
+    hooks.on_order(None, "2", ["tea"], email=ANN, customer="ann", email_verified=True)
+    hooks.on_order(None, "2", ["tea"], email=ANN, customer="ann")
+    hooks.on_order(None, "3", ["mug"], email=ANN)
     assert (bought(shop, "ann"), bought(shop, "eve")) == (["tea", "mug"], ["pot"])
 
 
@@ -69,12 +105,41 @@ def test_signing_in_keeps_the_visit_the_basket_and_the_click(hooks, shop, clock,
     shop.record(Clicked(at=clock(), visitor="guest", **click))
     hooks.on_basket_add("guest", "tea")
     hooks.on_sign_in("guest", "ann")
+    hooks.on_sign_in(later, "ann")
     panel = hooks.on_product_page(later, "pot")
     assert (panel.query.viewed, panel.query.customer) == (("mug",), "ann")
     assert "tea" not in ids(panel)
     hooks.on_order(later, "1", ["tea"])
     assert (shop.orders()[-1].visitor, shop.orders()[-1].customer) == ("guest", "ann")
-    assert rows(shop, "select closed_by from baskets") == [("1",)]
+    assert rows(shop, "select closed_by from baskets where same_as is null") == [("1",)]
+
+
+def test_a_guest_with_an_accounts_id_stays_a_guest(hooks, shop):
+    hooks.on_sign_in(40, 17)
+    hooks.on_order(40, "1", ["tea"])
+    hooks.on_product_page(40, "pot")
+    hooks.on_basket_add(40, "cup")
+    asked = hooks.on_product_page(17, "mug").query
+    assert (asked.customer, asked.viewed, asked.exclude) == (None, (), ())
+    hooks.on_order(17, "2", ["mug"])
+    assert bought(shop, "17") == ["tea"]
+    held = export_personal_data(shop, customer=17)
+    assert {row["visitor"] for row in held["events"] + held["orders"]} == {"40"}
+
+
+def test_an_order_under_the_accounts_id_ends_the_visit_that_chose_it(hooks, shop):
+    hooks.on_basket_add("guest", "tea")
+    hooks.on_sign_in("guest", "ann")
+    hooks.on_order("ann", "1", ["tea"])
+    assert (shop.orders()[-1].visitor, shop.orders()[-1].customer) == ("guest", "ann")
+
+
+def test_signing_out_under_the_accounts_id_frees_both_visitors(hooks):
+    hooks.on_sign_in("guest", "ann")
+    hooks.on_sign_in("ann", "ann")
+    hooks.on_sign_in("ann", None)
+    for visitor in ("guest", "ann"):
+        assert hooks.on_product_page(visitor, "mug").query.customer is None
 
 
 def test_the_accounts_basket_follows_it_to_another_browser(hooks, shop, clock):
@@ -116,7 +181,7 @@ def test_erasure_reaches_the_account_and_survives_an_undo(hooks, shop, account, 
     hooks.on_sign_in("v", account)
     hooks.on_order("v", "2", ["mug"])
     hooks.on_order("w", "3", ["pot"], customer="bob")
-    held = export_personal_data(shop, **asked)
+    held = export_personal_data(shop, customer=account)
     assert (len(held["orders"]), len(held["sign_ins"])) == (2, 1)
     erase_personal_data(shop, **asked)
     shop.undo_import()
@@ -143,7 +208,9 @@ def test_pruning_keeps_an_active_customers_orders_and_no_others(shop, clock):
             Order("3", ["pot"], old, customer="cy"),
         ]
     )
-    shop.record(ordered("4", clock(), ["cup"], email=ANN, customer="ann"))
+    shop.record(
+        ordered("4", clock(), ["cup"], email=ANN, customer="ann", email_verified=True)
+    )
     Hooks(shop).on_sign_in("v", "cy")
     prune(shop)
     found = [bought(shop, who) for who in ("ann", "bob", "cy")]

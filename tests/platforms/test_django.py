@@ -124,14 +124,25 @@ from django.template import engines
 from django.urls import path
 from django.views.decorators.cache import cache_page
 
-def view(text):
-    template = engines["django"].from_string("{% load shopplug cache %}" + text)
-    return lambda request: HttpResponse(template.render({}, request))
-
 TAG = "{% shopplug_panel kind='buy_again' %}"
+
+def template(text):
+    return engines["django"].from_string("{% load shopplug cache %}" + text)
+
+def view(text):
+    page = template(text)
+    return lambda request: HttpResponse(page.render({"tag": template(TAG)}, request))
+
+def home_made(request, kept={}):
+    if not kept:
+        kept["page"] = view(TAG)(request)
+    return kept["page"]
+
 urlpatterns = [
     path("page", cache_page(600)(view(TAG))),
     path("part", view("{% cache 600 part %}" + TAG + "{% endcache %}")),
+    path("include", view("{% cache 600 other %}{% include tag %}{% endcache %}")),
+    path("own", home_made),
 ]
 """
 TWO_VISITS = """
@@ -141,9 +152,8 @@ from shopplug.django import get_hooks
 ann, stranger = (Client(headers={"host": "localhost"}) for _ in "ab")
 ann.force_login(user := User.objects.create(username="ann"))
 get_hooks().on_order(None, "1", ["tea"], customer=user.pk)
-pages = [ann.get("/page"), stranger.get("/page")]
-pages += [ann.get("/part"), stranger.get("/part")]
-print([b"Tea" in page.content for page in pages])
+for path in ("/page", "/part", "/include", "/own"):
+    print([b"Tea" in one.get(path).content for one in (ann, stranger)])
 """
 
 
@@ -151,7 +161,7 @@ def test_djangos_caches_keep_nobodys_orders_for_others(run, tmp_path):
     (tmp_path / "site1/urls.py").write_text(CACHED)
     run("manage.py", "migrate")
     said = run("manage.py", "shell", "-c", TWO_VISITS)
-    assert said.splitlines()[-1] == "[True, False, False, False]"
+    assert said.splitlines()[-4:] == ["[True, False]"] * 4
 
 
 def test_flask_and_the_command_line_do_without_django():

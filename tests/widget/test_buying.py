@@ -4,12 +4,14 @@ import json
 from urllib.parse import parse_qsl
 
 import pytest
-from browsing import accessibility_faults, browser, page  # noqa: F401
+from browsing import accessibility_faults, browser, live, page  # noqa: F401
+from flask import Flask, render_template_string, request
 from playwright.sync_api import expect
 from serving import rows
 from storefront import CARDS, PANEL, eventually, shown_in, site  # noqa: F401
 
 from shopplug import Product, Rule
+from shopplug.flask import ShopPlug
 
 # ruff: noqa: F811
 
@@ -175,3 +177,23 @@ def test_a_bundle_sells_the_pages_variant_and_adds_nothing_twice(site, page, kit
 def test_a_total_may_be_written_as_the_page_shows_it(site, page, total):
     site.open(f'<shopplug-panel basket="mug" total="{total}"></shopplug-panel>')
     assert "tea" in shown_in(page)
+
+
+def test_a_rendered_panel_leaves_the_shops_own_form_whole(page, kitchen):
+    app, sent = Flask(__name__), []
+    ShopPlug(app, kitchen)
+    html = """<form method="post" action="/order"><input name="note" value="hi">
+        <div>{{ shopplug_panel("mug") }}</div><button>Order</button></form>"""
+    app.get("/", endpoint="page")(lambda: render_template_string(html))
+
+    @app.post("/<path:to>")
+    def take(to):
+        sent.append((to, request.form.to_dict()))
+        return "", 204
+
+    with live(app) as url:
+        page.goto(url)
+        page.get_by_role("button", name="Order").click()
+        page.locator("[data-product=tea] button").click()
+        eventually(page, lambda: len(sent) == 2)
+    assert sent == [("order", {"note": "hi"}), ("add/tea", {"_shopplug": "product"})]

@@ -58,6 +58,8 @@ export function equip(panel, move) {
   root.addEventListener("submit", (event) => {
     if (!event.target.closest("[data-product]")) return;
     event.preventDefault();
+    // It may lie in a form of the shop's own, whose handlers are not meant.
+    event.stopPropagation();
     add([event.target]);
   });
   root.addEventListener("click", (event) => {

@@ -183,7 +183,10 @@
       if (this.get("rendered") == null) return this.refresh();
       if (!navigator.globalPrivacyControl) ticket = this.get("ticket") || ticket;
       this.listen();
-      ready.then(() => this.equip(this));
+      ready.then(() => {
+        for (const kept of all(this, "template[data-form]")) kept.replaceWith(kept.content);
+        this.equip(this);
+      });
     }
 
     disconnectedCallback() {

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import template
-from django.template.base import Node, Parser, Token
 from django.utils.safestring import SafeString, mark_safe
 
 from shopplug.django.guard import guarded
@@ -28,18 +27,6 @@ def render(name: str, *args: Any, **options: Any) -> SafeString:
 
 def _register(name: str) -> None:
     register.simple_tag(lambda *args, **opts: render(name, *args, **opts), name=name)
-    parse = register.tags[name]
-
-    def parse_in_place(parser: Parser, token: Token) -> Node:
-        """What `{% cache %}` keeps is shown to others."""
-        is_kept = any(command == "cache" for command, _ in parser.command_stack)
-        bits = token.split_contents()
-        if is_kept and not any(bit.startswith("shared=") for bit in bits):
-            bits.insert(-2 if bits[-2:-1] == ["as"] else len(bits), "shared=True")
-            token.contents = " ".join(bits)
-        return parse(parser, token)
-
-    register.tag(name, parse_in_place)
 
 
 for _name in TAGS:

@@ -54,7 +54,7 @@ def apply(db: Database, batch: Batch, now: float) -> int:
             tallies.notice(db, record.at, now)
             if record.browser:
                 record = activity.with_its_visitor(db, record)
-            else:
+            elif not isinstance(record, records.SignedIn):
                 record.visitor = customers.visitor_behind(db, record.visitor)
         changed += _APPLY[type(record)](db, record, now) or 0
     return changed

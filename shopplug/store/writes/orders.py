@@ -6,7 +6,7 @@ A file replaces only what files said.
 
 from typing import NamedTuple
 
-from shopplug.history import MADE_UP, Order
+from shopplug.history import MADE_UP, SESSION_GAP, Line, Order
 from shopplug.records import OrdersSaved
 from shopplug.settings import DAY, HOUR
 from shopplug.store import customers, ledger
@@ -41,6 +41,7 @@ class _Row(NamedTuple):
     lines: str
     from_basket: bool
     customer: str | None
+    email_verified: bool
 
 
 _COLUMNS = ", ".join(_Row._fields)
@@ -113,7 +114,7 @@ def _row(db: Database, order: Order, said: OrdersSaved) -> _Row:
         said.file,
         (order.updated_at or said.at) if reported else None,
         bool(order.cancelled),
-        customers.visitor_behind(db, order.visitor) if reported else order.visitor,
+        _visitor(db, order) if reported else order.visitor,
         order.basket_id,
         address_key(db, order.email) if order.email else None,
         None if order.total is None else str(order.total),
@@ -121,7 +122,28 @@ def _row(db: Database, order: Order, said: OrdersSaved) -> _Row:
         dumps([line.packed() for line in order.lines]),
         order.from_basket,
         order.customer and customers.stored_name(db, order.customer),
+        bool(order.email_verified and order.email and order.customer),
     )
+
+
+def _visitor(db: Database, order: Order) -> str | None:
+    """An order under an account's id may be that account's, or a guest's with that id.
+
+    It continues the account's visit if it is of what that visit had just chosen.
+    """
+    visitor = customers.visitor_behind(db, order.visitor)
+    if not visitor or visitor != order.visitor or order.customer not in (None, visitor):
+        return visitor
+    if not (earlier := customers.last_visitor(db, visitor)):
+        return visitor
+    if order.customer:
+        return earlier
+    sql = """select product_id from clicks where visitor = ?1 and +at > ?2
+        union select product_id from events
+        where visitor = ?1 and at > ?2 and type = 'add'"""
+    rows = db.conn.execute(sql, (earlier, order.at - SESSION_GAP))
+    chosen = products_of(db, [Line(one) for (one,) in rows.fetchall()])
+    return earlier if chosen & products_of(db, order.lines) else visitor
 
 
 def _is_another(db: Database, old: _Row, new: _Row, order: Order, now: float) -> bool:
@@ -175,14 +197,22 @@ def _merged(old: _Row, new: _Row, order: Order, now: float) -> _Row:
     # A file cannot tell how an order came about.
     reporters = [one for one in (old, new) if one.file is None] or [new]
     lines_text = other.lines if best.lines == "[]" else best.lines
+    key, customer = (
+        best.address_key or other.address_key,
+        best.customer or other.customer,
+    )
     return best._replace(
         live=old.live or new.live,
         from_basket=any(one.from_basket for one in reporters),
         # Whoever changes an order later is not its buyer.
         visitor=(old if old.live else best).visitor or new.visitor or old.visitor,
         basket_id=best.basket_id or other.basket_id,
-        address_key=best.address_key or other.address_key,
-        customer=best.customer or other.customer,
+        address_key=key,
+        customer=customer,
+        email_verified=any(
+            one.email_verified and (one.address_key, one.customer) == (key, customer)
+            for one in (old, new)
+        ),
         currency=best.currency or other.currency,
         lines=lines_text,
         total=best.total or (other.total if lines_text == other.lines else None),

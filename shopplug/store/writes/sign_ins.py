@@ -32,10 +32,15 @@ def sign_in(db: Database, said: SignedIn, now: float) -> None:
     name = said.customer and customers.stored_name(db, said.customer)
     was = customers.signed_in(db, visitor)
     if was and was != name and SIGNED_OUT not in visitor:
-        _set_aside(db, visitor, was, at)
-    if not (name and are_remembered(db)):
+        behind = customers.visitor_behind(db, visitor) or visitor
+        for one in {visitor, behind}:
+            if SIGNED_OUT not in one:
+                _set_aside(db, one, was, at)
+    if not (said.customer and name and are_remembered(db)):
         return
-    earlier = customers.visitor_behind(db, said.customer)
+    earlier = customers.last_visitor(db, said.customer) or _as_themselves(
+        db, said.customer
+    )
     run("replace into sign_ins values (?, ?, ?)", (visitor, name, at))
     if was != name:
         sql = """insert or ignore into visitors (visitor, address_key, at)
@@ -48,6 +53,11 @@ def sign_in(db: Database, said: SignedIn, now: float) -> None:
             and +customer is null and +address_key is null""",
             (name, visitor, at - SESSION_GAP, now),
         )
+
+
+def _as_themselves(db: Database, customer: str) -> str | None:
+    is_theirs = customers.signed_in(db, customer) == customers.stored_name(db, customer)
+    return customer if is_theirs else None
 
 
 def _set_aside(db: Database, visitor: str, customer: str, at: float) -> None:
