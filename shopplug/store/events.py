@@ -55,5 +55,5 @@ def everything(db: Database) -> Iterator[list[Row]]:
             group by type, product_id, sender))""",
         (MAX_LEARNT - 1,),
     )
-    while chunk := rows.fetchmany(20_000):
+    while chunk := rows.fetchmany(2_000):
         yield chunk

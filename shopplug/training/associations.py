@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from mlxtend.frequent_patterns import apriori
 
-from shopplug.model import BOUGHT, MAX_ANTECEDENT, NUMBER
+from shopplug.model import BOUGHT, MAX_ANTECEDENT
 from shopplug.training import sparse
 from shopplug.training.data import Groups, History
-from shopplug.training.neighbours import Neighbours
+from shopplug.training.neighbours import Tables
 from shopplug.training.sparse import Matrix
 
 #: The latest orders are mined, and of those only ordinary baskets.
@@ -25,16 +26,15 @@ _BUSY = 5_000
 _MAX_BUNDLES, _BUNDLE_ORDERS, _BUNDLE_LIFT = 200, 3, 1.5
 
 
-def about(history: History, found: Neighbours) -> dict[str, Any]:
+def about(history: History, found: Tables) -> dict[str, Any]:
     """Where equation 2 is read from, and the pairs most worth bundling."""
     viewing = (history.sessions.lengths > 1).sum() * 4 > (
         history.orders.lengths > 1
     ).sum()
     groups = history.sessions if viewing else history.orders
-    seeds = np.arange(found.facts.size).repeat(np.diff(found.starts))
-    others, together = found.packed[:, NUMBER], found.packed[:, BOUGHT]
-    at = ((together >= _BUNDLE_ORDERS) & (seeds < others)).nonzero()[0]
-    first, second, together = seeds[at], others[at].astype(int), together[at]
+    counts = found.counts.get(BOUGHT, Matrix((0, 0)))
+    often = sp.triu(sparse.only(counts, counts.data >= _BUNDLE_ORDERS))
+    first, second, together = often.row, often.col, often.data
     chance = (
         found.facts.orders[first] * found.facts.orders[second] / len(history.orders)
     )

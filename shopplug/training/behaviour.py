@@ -11,7 +11,7 @@ from shopplug.settings import DAY
 from shopplug.training import sparse
 from shopplug.training.data import Groups, History
 from shopplug.training.ease import ease
-from shopplug.training.sparse import Matrix
+from shopplug.training.sparse import Matrix, Table
 
 #: Days after which a group counts half: for the lasting tables, and for confidence.
 _LASTING, _FRESH = 90, 20
@@ -34,7 +34,7 @@ def counts(groups: Groups, most: int) -> Matrix:
     return sparse.only(both, keep)
 
 
-def tables(history: History, alike: Matrix, most: int) -> Iterator[tuple[str, Matrix]]:
+def tables(history: History, alike: Matrix, most: int) -> Iterator[tuple[str, Table]]:
     """Each table that the history has data for, with its name."""
     likest = sparse.best(alike, 16)
     likest.data **= 2
@@ -47,10 +47,10 @@ def tables(history: History, alike: Matrix, most: int) -> Iterator[tuple[str, Ma
         if not groups.trusted.all():
             believed = counts(groups, 2 * most).sign()
             found = {kind: Matrix(t.multiply(believed)) for kind, t in found.items()}
+        yield from ((f"{source}.{kind}", table) for kind, table in found.items())
         if source != "baskets":
-            found |= _indirect(found, groups, likest, most)
-        for kind in list(found):
-            yield f"{source}.{kind}", found.pop(kind)
+            for kind, chain in _indirect(found, groups, likest).items():
+                yield f"{source}.{kind}", sparse.Deferred(*chain, most // 2)
 
 
 def by_type(facts: Facts, orders: Groups, most: int) -> Matrix:
@@ -76,7 +76,7 @@ def by_type(facts: Facts, orders: Groups, most: int) -> Matrix:
         facts.fits[firsts][sparse.rows_of(rows)], facts.fits[rows.indices]
     ]
     rows = sparse.with_data(rows, rows.data * _BY_FIT[fit - CLASH])
-    return sparse.off_diagonal(sparse.best(rows, most)[group_of])
+    return sparse.best(rows, most)[group_of]
 
 
 def _recency(groups: Groups, newest: float, days: float) -> Any:
@@ -113,14 +113,21 @@ def _direct(
     yield "ease", ease(lasting, rows, own, unit, most)
 
     following, later = _steps(groups, _recency(groups, newest, _LASTING))
-    previous = Matrix((following + later).T)
-    # An order's lines are mostly listed as added, but their direction tells little.
-    moves = {"around": following + later + previous}
     if source == "sessions":
-        moves |= {"next": following, "later": later, "previous": previous}
-    for kind, table in moves.items():
-        shares = sparse.scaled(table, rows=1 / (sparse.row_sums(table) + _DAMPING))
-        yield kind, sparse.best(shares, most)
+        yield "next", _shares(following, most)
+        yield "later", _shares(later, most)
+    onward = following + later
+    del following, later
+    previous = Matrix(onward.T)
+    if source == "sessions":
+        yield "previous", _shares(previous, most)
+    # An order's lines are mostly listed as added, but their direction tells little.
+    yield "around", _shares(onward + previous, most)
+
+
+def _shares(moves: Matrix, most: int) -> Matrix:
+    totals = sparse.row_sums(moves) + _DAMPING
+    return sparse.scaled(sparse.best(moves, most), rows=1 / totals)
 
 
 def _steps(groups: Groups, fade: Any) -> tuple[Matrix, Matrix]:
@@ -136,9 +143,12 @@ def _steps(groups: Groups, fade: Any) -> tuple[Matrix, Matrix]:
 
 
 def _indirect(
-    direct: dict[str, Matrix], groups: Groups, likest: Matrix, most: int
-) -> dict[str, Matrix]:
-    """Evidence at one remove, which is all that a rarely sold product has."""
+    direct: dict[str, Matrix], groups: Groups, likest: Matrix
+) -> dict[str, tuple[Matrix, Matrix]]:
+    """Evidence at one remove, which is all that a rarely sold product has.
+
+    Each kind is the product of two tables.
+    """
     share = sparse.best(direct["confidence"], 30)
     near = sparse.best(direct["around"], 20)
     chains = {"onward": (near, near)}
@@ -147,7 +157,4 @@ def _indirect(
         lenders = sparse.scaled(lenders, rows=1 / (sparse.row_sums(lenders) + 0.5))
         # What goes with products like the seed; and products like what goes with it.
         chains |= {"borrowed": (lenders, share), "lent": (share, likest)}
-    return {
-        kind: sparse.off_diagonal(sparse.best_of_product(first, second, most // 2))
-        for kind, (first, second) in chains.items()
-    }
+    return chains

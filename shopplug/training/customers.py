@@ -1,7 +1,7 @@
 """Learn how much a customer's past says: predict the latest orders from the rest."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,7 +86,7 @@ class Customers:
                 (own.features, np.isin(own.numbers, one.products).nonzero()[0])
                 for one, own in self._known
             ]
-            self._weights = _fit(asked, PRIOR)
+            self._weights = softmax.fit(asked, PRIOR, _PULL)
             # Customers seldom come back for add-ons that they were never shown.
             self._weights[_ADD_ON] = max(self._weights[_ADD_ON], PRIOR[_ADD_ON])
 
@@ -146,17 +146,6 @@ class Customers:
                 scores -= scores.max()
                 asked.append((np.vstack([scores, personal]), np.array([answer])))
             # The past counts for nothing until this shop's orders show that it should.
-            weights = _fit(asked, np.eye(1 + OF_BLEND, dtype="f")[0])
+            weights = softmax.fit(asked, np.eye(1 + OF_BLEND, dtype="f")[0], _PULL)
             found[f"customers.{task}"] = weights[1:] / max(weights[0], 0.3)
         return found
-
-
-def _fit(asked: Sequence[tuple[Floats, Ints]], prior: Floats) -> Floats:
-    """Each question is its candidates' features, and the places of the right ones."""
-    if not (asked := [one for one in asked if len(one[1])]):
-        return prior.copy()
-    values, answers = zip(*asked, strict=True)
-    starts = np.cumsum([0, *(one.shape[1] for one in values[:-1])])
-    right = np.concatenate([s + own for s, own in zip(starts, answers, strict=True)])
-    stacked = softmax.Examples(np.concatenate(values, 1), starts, right)
-    return softmax.fit(stacked, prior, _PULL)

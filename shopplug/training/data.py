@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, repeat
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from shopplug.batches import in_batches
 from shopplug.history import SESSION_GAP
 from shopplug.model import Ints, Mask, fingerprint
 from shopplug.model.not_merchandise import cause
@@ -172,18 +174,7 @@ def _history(db: Database, products: Catalogue, now: float) -> History:
     merchandise = np.array([*counts, False])
     browsed = _browsing(db, codes)
     browsed = browsed[merchandise[browsed["product"]]]
-    columns = list(zip(*orders.everything(db), strict=True)) or [()] * 4
-    times, buyers, owners, lines = columns
-    lengths = [len(one) for one in lines]
-    bought = pd.DataFrame(
-        {
-            "at": np.repeat(np.array(times, float), lengths),
-            "visitor": codes.visitors(buyers).repeat(lengths),
-            "order": np.arange(len(lines), dtype=np.int32).repeat(lengths),
-            "product": codes.products(list(chain.from_iterable(lines))),
-            "live": False,
-        }
-    )
+    bought, owners = _orders(db, codes)
     bought = bought[merchandise[bought["product"]]]
     for frame in (bought, browsed):
         # A date in the future is wrong, and would make all others look old.
@@ -209,7 +200,25 @@ def _history(db: Database, products: Catalogue, now: float) -> History:
     )
 
 
-def _purchases(bought: pd.DataFrame, owners: tuple[str | None, ...]) -> pd.DataFrame:
+def _orders(db: Database, codes: _Codes) -> tuple[pd.DataFrame, Sequence[str | None]]:
+    """Every order's lines, and each order's customer."""
+    heads, numbers = list[tuple[Any, ...]](), [codes.products([])]
+    # Only a few orders' ids are held as text at a time.
+    for rows in in_batches(orders.everything(db), 100):
+        heads += [(*head, len(ids)) for *head, ids in rows]
+        numbers.append(codes.products([one for *_, ids in rows for one in ids]))
+    times, buyers, owners, lengths = list(zip(*heads, strict=True)) or [()] * 4
+    columns = {
+        "at": np.array(times, float).repeat(lengths),
+        "visitor": codes.visitors(buyers).repeat(lengths),
+        "order": np.arange(len(times), dtype=np.int32).repeat(lengths),
+        "product": np.concatenate(numbers),
+        "live": False,
+    }
+    return pd.DataFrame(columns, copy=False), owners
+
+
+def _purchases(bought: pd.DataFrame, owners: Sequence[str | None]) -> pd.DataFrame:
     lines = bought.loc[:, ["at", "order", "product"]] if any(owners) else bought[:0]
     customers = pd.factorize(np.array(owners, object))[0].astype(np.int32)
     lines = lines.assign(customer=customers[lines["order"]])

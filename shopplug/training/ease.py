@@ -13,6 +13,8 @@ _MAX_PRODUCTS = 2_000
 #: The ridge: so many groups' worth, plus a share of each product's own weight.
 _RIDGE, _RIDGE_SHARE = 50, 0.5
 _FAINT = 1e-3
+#: Rows that are worked on at a time, so that the dense matrix is never copied.
+_BLOCK = 250
 
 
 def ease(
@@ -32,14 +34,19 @@ def ease(
     if size < 2:
         return Matrix((len(own), len(own)), dtype=np.float32)
     busiest = np.sort(np.argsort(-own, kind="stable")[:size])
-    gram = (by_product[busiest] @ rows[:, busiest]).toarray()
+    gram, among_them = np.empty((size, size), np.float32), rows[:, busiest]
+    blocks = [slice(start, start + _BLOCK) for start in range(0, size, _BLOCK)]
+    for some in blocks:
+        (by_product[busiest[some]] @ among_them).toarray(out=gram[some])
     gram[np.diag_indices(size)] = own[busiest] * (1 + _RIDGE_SHARE) + _RIDGE * unit
     factor, _ = lapack.spotrf(gram.T, overwrite_a=True)
     upper, _ = lapack.spotri(factor, overwrite_c=True)
-    effects = np.add(upper.T, upper, order="C")
-    effects /= -upper.diagonal()
-    rows_at, columns_at = (effects > _FAINT).nonzero()
-    cells = busiest[rows_at], busiest[columns_at]
-    return sparse.best(
-        Matrix((effects[rows_at, columns_at], cells), (len(own), len(own))), most
-    )
+    cells, values, kth = [], [], max(size - most, 0)
+    for some in blocks:
+        effects = np.add(upper.T[some], upper[some], order="C") / -upper.diagonal()
+        least = np.partition(effects, kth)[:, kth, None].clip(_FAINT)
+        rows_at, columns_at = (effects >= least).nonzero()
+        cells.append((busiest[some][rows_at], busiest[columns_at]))
+        values.append(effects[rows_at, columns_at])
+    found = Matrix((np.hstack(values), np.hstack(cells)), (len(own), len(own)))
+    return sparse.best(found, most)

@@ -1,67 +1,89 @@
 """Fit a linear softmax over each question's candidates, pulled towards a prior."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from shopplug.model import Floats, Ints
 
 _ROUNDS = 8
+#: Questions that are worked on at a time, in the cache and in full precision.
+_BATCH = 64
+#: A feature's spread is judged by one candidate in so many.
+_SAMPLED = 7
+
+#: A row for each feature with a column for each candidate, and the right columns.
+Question = tuple[NDArray[Any], Ints | Sequence[int]]
 
 
-class Examples(NamedTuple):
-    #: A row for each feature, and a column for each candidate of each question.
-    features: Floats
-    #: The column where each question's candidates start, and those of its answers.
-    starts: Ints
-    answers: Ints
-
-    @property
-    def lengths(self) -> Ints:
-        return np.diff(self.starts, append=self.features.shape[1])
+def _stacked(questions: Sequence[Question], unit: float, step: int = 1) -> Floats:
+    """A row for each candidate of each question, or for one in so many."""
+    rows = [one.T[at % step :: step] for at, (one, _) in enumerate(questions)]
+    stacked = np.concatenate(rows, dtype=np.float32)
+    stacked *= unit
+    return stacked
 
 
-def _chances(examples: Examples, weights: Floats) -> Floats:
-    scores, lengths = weights.astype(np.float32) @ examples.features, examples.lengths
-    odds = np.exp(scores - np.maximum.reduceat(scores, examples.starts).repeat(lengths))
-    return odds / np.add.reduceat(odds, examples.starts).repeat(lengths)
+def _misfit(
+    questions: Sequence[Question], unit: float, weights: Floats
+) -> tuple[Any, Floats, Floats]:
+    """How unlikely the answers are, with the slope and the curvature of that."""
+    by_candidate = _stacked(questions, unit)
+    edges = np.cumsum([0, *(features.shape[1] for features, _ in questions)])
+    starts, counts = edges[:-1], np.array([len(right) for _, right in questions])
+    answers = starts.repeat(counts) + np.concatenate([right for _, right in questions])
+
+    scores, lengths = by_candidate @ weights.astype(np.float32), np.diff(edges)
+    odds = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(lengths))
+    chances = odds / np.add.reduceat(odds, starts).repeat(lengths)
+
+    times = counts.astype(np.float32)
+    shares = chances * times.repeat(lengths)
+    expected = csr_matrix((shares, np.arange(len(shares)), edges)) @ by_candidate
+    weighed = by_candidate * np.sqrt(shares)[:, None]
+    return (
+        -np.log(chances[answers] + 1e-30).sum(dtype=float),
+        expected.sum(0) - by_candidate[answers].sum(0),
+        weighed.T @ weighed - expected.T / times @ expected,
+    )
 
 
-def fit(examples: Examples, prior: Floats, pull: float) -> Floats:
+def fit(
+    questions: Sequence[Question], prior: Floats, pull: float, unit: float = 1
+) -> Floats:
     """The likeliest weights, by Newton's method.
 
     `pull` holds each weight to the prior, per standard deviation of its feature.
     It stays the same as questions pile up, so evidence takes over smoothly.
+    `unit` multiplies features that are kept as integers.
     """
-    features, starts, answers = examples
-    stiffness = pull * (features[:, ::7].var(1) + 1e-3)
-    observed = features[:, answers].sum(1)
-    counts = np.diff(answers.searchsorted(starts), append=len(answers)).astype("f")
+    if not (questions := [one for one in questions if len(one[1])]):
+        return prior.copy()
+    stiffness = pull * (_stacked(questions, unit, _SAMPLED).var(0) + 1e-3)
 
-    def cost(weights: Floats) -> tuple[float, Floats]:
-        chances = _chances(examples, weights)
-        misfit = -np.log(chances[answers] + 1e-30).sum(dtype=float)
-        return misfit + stiffness @ (weights - prior) ** 2 / 2, chances
+    def cost(weights: Floats) -> list[Any]:
+        away = weights - prior
+        totals = [stiffness @ away**2 / 2, stiffness * away, np.diag(stiffness)]
+        for first in range(0, len(questions), _BATCH):
+            more = _misfit(questions[first : first + _BATCH], unit, weights)
+            totals = [total + one for total, one in zip(totals, more, strict=True)]
+        return totals
 
-    by_candidate = np.ascontiguousarray(features.T)
-    columns, edges = np.arange(len(by_candidate)), np.append(starts, len(by_candidate))
-    weights, weighed = prior.astype(float), np.empty_like(by_candidate)
-    lowest, chances = cost(weights)
+    weights = prior.astype(float)
+    lowest, slope, curvature = cost(weights)
     for _ in range(_ROUNDS):
-        shares = chances * counts.repeat(examples.lengths)
-        expected = (csr_matrix((shares, columns, edges)) @ by_candidate).T
-        slope = expected.sum(1) - observed + stiffness * (weights - prior)
-        np.multiply(by_candidate, np.sqrt(shares)[:, None], out=weighed)
-        curvature = weighed.T @ weighed - expected / counts @ expected.T
-        step = np.linalg.solve(curvature.astype(float) + np.diag(stiffness), slope)
+        step = np.linalg.solve(curvature.astype(float), slope)
+        # So near the best, a whole step is safe.
+        if slope @ step < 5:
+            return (weights - step).astype(np.float32)
         for share in (1, 0.5, 0.2, 0.05):
-            tried, chances = cost(weights - share * step)
+            tried, slope, curvature = cost(weights - share * step)
             if tried < lowest:
                 break
         else:
             break
         weights, lowest = weights - share * step, tried
-        if slope @ step < 5:
-            break
     return weights.astype(np.float32)

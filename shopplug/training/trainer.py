@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from shopplug.model import Labels
+from shopplug.model import Ints, Labels
 from shopplug.model.fit import FitReader
 from shopplug.settings import Settings
 from shopplug.store import model_file
@@ -13,9 +14,9 @@ from shopplug.training import add_ons, associations, facts, fits, priors, sparse
 from shopplug.training.customers import Customers
 from shopplug.training.data import Catalogue, History
 from shopplug.training.names import Names
-from shopplug.training.neighbours import Neighbours, neighbours
+from shopplug.training.neighbours import Neighbours, Tables
 from shopplug.training.product_types import product_types
-from shopplug.training.tuning import Tuned, rehearse, tune
+from shopplug.training.tuning import Tuned, tune, weights
 from shopplug.training.type_table import Dictionary
 
 
@@ -57,9 +58,9 @@ class Trainer:
             "device_families": families,
         }
 
-    def _neighbours(self, history: History, counted: bool = False) -> Neighbours:
+    def _tables(self, history: History, counted: bool = False) -> Tables:
         known = facts.facts(self._labels, self._goes_with, history)
-        return neighbours(known, self._alike, self._add_ons, history, counted=counted)
+        return Tables(known, self._alike, self._add_ons, history, counted=counted)
 
     # BLAS threads spin while they wait, which beside a busy server costs many times
     # what they save. One thread also gives the same sums on every machine.
@@ -72,20 +73,24 @@ class Trainer:
         lsh: bool = False,
         progress: Callable[[str], None] = lambda step: None,
     ) -> dict[str, Tuned]:
-        # First, so that its tables are gone before the final ones take their room.
+        # First, so that its examples are gone before the final tables take their room.
         progress("Testing on the latest history")
         customers = Customers(self._labels, self._add_ons, history)
 
-        def rehearsed(earlier: History) -> Neighbours:
-            model = self._neighbours(earlier)
+        def rehearsed(earlier: History, seeds: Ints) -> Neighbours:
+            # Customers are asked about their later orders too.
+            lines = history.purchases
+            ordered = lines["product"][lines["at"] > earlier.newest]
+            model = self._tables(earlier).neighbours(np.union1d(seeds, ordered))
             customers.rehearse(model, earlier.newest)
             return model
 
-        examples = rehearse(history, rehearsed)
+        tuned = tune(self._labels, history, rehearsed)
         progress("Finding what is bought and viewed together")
-        final = self._neighbours(history, counted=True)
-        tuned = tune(examples, final.facts, history)
-        learnt = {task: one.weights for task, one in tuned.items()}
+        final = self._tables(history, counted=True)
+        learnt = {
+            task: weights(tuned[task], task, final.facts, history) for task in tuned
+        }
         arrays = {
             **priors.published(final.facts, learnt, self._text.about["tag_weights"]),
             "text_norms": self._text.text_norms,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shopplug.model import TASKS, Facts, Floats, Ints, Mask
+from shopplug.model import TASKS, Facts, Floats, Ints, Labels, Mask
 from shopplug.model.diversity import repeats
 from shopplug.model.features import candidates, feature_names, features
 from shopplug.training import priors, softmax
@@ -25,48 +25,59 @@ _PULL, _LEAST_PULL = 100, 50
 #: The shares of the standard costs of a repeat that are tried.
 _FIRMNESS = (1, 0.3, 0.1, 0)
 _PANEL, _FEW = 8, 200
+#: Examples are much of training's memory, so they are kept as 16-bit counts of this.
+#: Features are shares and logarithms, well within the ±32 that this allows.
+_UNIT = 1 / 1024
 
 
 class Tuned(NamedTuple):
-    weights: Floats
+    #: By feature. Empty if there was nothing to learn from.
+    learnt: dict[str, float]
     #: As `priors.REPEAT_COSTS`.
     repeat_costs: tuple[float, ...]
     examples: int
 
 
 class _Example(NamedTuple):
-    features: NDArray[np.float16]
+    features: NDArray[np.int16]
     numbers: Ints
     answer: int
     names: list[str]
 
 
-Examples = dict[str, list[_Example]]
+#: Makes the neighbours that a shorter history would give some products.
+Build = Callable[[History, Ints], Neighbours]
 
 
-def rehearse(history: History, build: Callable[[History], Neighbours]) -> Examples:
-    """For each task. `build` makes the neighbours that a shorter history would give."""
-    examples: Examples = {task: [] for task in TASKS}
+def tune(labels: Labels, history: History, build: Build) -> dict[str, Tuned]:
+    """For each task."""
+    examples, groups = _rehearse(history, build), _groups(history)
+    return {task: _fitted(examples.pop(task), task, labels, groups) for task in TASKS}
+
+
+def weights(tuned: Tuned, task: str, final: Facts, history: History) -> Floats:
+    """A table or a trait that only the latest history has keeps its prior."""
+    names = feature_names(final, task)
+    prior = priors.prior(task, names, _groups(history))
+    return priors.vector(dict(zip(names, prior, strict=True)) | tuned.learnt, names)
+
+
+def _groups(history: History) -> int:
+    return int(sum((g.lengths > 1).sum() for g in (history.orders, history.sessions)))
+
+
+def _rehearse(history: History, build: Build) -> dict[str, list[_Example]]:
+    examples: dict[str, list[_Example]] = {task: [] for task in TASKS}
     for until, since in pairwise([np.inf, *_cuts(history)]):
         asked = cases(history, since, until, _MAX_CASES)
         room = {t: _MAX_EXAMPLES - len(examples[t]) for t in TASKS if asked[t]}
-        if any(room.values()):
-            earlier = build(history.before(since))
+        if seeds := {n for t in room if room[t] for own, _ in asked[t] for n in own}:
+            earlier = build(history.before(since), np.array(sorted(seeds)))
             for task, most in room.items():
                 examples[task] += islice(_answered(earlier, task, asked[task]), most)
             # Else it would stay in memory while the next is built.
             del earlier
     return examples
-
-
-def tune(examples: Examples, final: Facts, history: History) -> dict[str, Tuned]:
-    groups = int(sum((g.lengths > 1).sum() for g in (history.orders, history.sessions)))
-    tuned = {}
-    for task, some in examples.items():
-        names = feature_names(final, task)
-        aligned = [_aligned(one, names) for one in some]
-        tuned[task] = _fitted(aligned, task, final, groups)
-    return tuned
 
 
 def _cuts(history: History) -> list[float]:
@@ -93,42 +104,37 @@ def _answered(model: Neighbours, task: str, asked: list[Case]) -> Iterator[_Exam
     for seeds, target in asked:
         found = candidates(facts, task, seeds, model.rows(seeds), allowed)
         if target in (numbers := found.numbers.tolist()):
-            # Half precision is ample, and the examples are much of training's memory.
-            values = features(facts, task, seeds, found).astype(np.float16, "F")
+            values = np.rint(features(facts, task, seeds, found) / _UNIT)
+            values = values.astype(np.int16, "F")
             yield _Example(values, found.numbers, numbers.index(target), names)
 
 
 def _aligned(example: _Example, names: list[str]) -> _Example:
-    """With zeros for any table or trait that the shorter history lacked."""
+    """With zeros for any table or trait that a still shorter history lacked."""
     if example.names == names:
         return example
-    values = np.zeros((len(names), len(example.numbers)), np.float16, "F")
+    values = np.zeros((len(names), len(example.numbers)), np.int16, "F")
     values[[names.index(name) for name in example.names]] = example.features
     return example._replace(features=values, names=names)
 
 
-def _fitted(examples: list[_Example], task: str, facts: Facts, groups: int) -> Tuned:
-    prior = priors.prior(task, feature_names(facts, task), groups)
+def _fitted(examples: list[_Example], task: str, labels: Labels, groups: int) -> Tuned:
     costs = priors.REPEAT_COSTS[task]
     if not examples:
-        return Tuned(prior, costs, 0)
-    starts = np.cumsum([0, *(len(one.numbers) for one in examples[:-1])])
-    stacked = softmax.Examples(
-        np.concatenate([one.features.T for one in examples], dtype=np.float32).T,
-        starts,
-        starts + [one.answer for one in examples],
-    )
+        return Tuned({}, costs, 0)
+    names = examples[0].names
+    examples = [_aligned(one, names) for one in examples]
+    asked = [(one.features, [one.answer]) for one in examples]
     # A sample of a long history is surer than a short history of the sample's size.
     pull = np.clip(_PULL * _MAX_EXAMPLES / max(groups, 1), _LEAST_PULL, _PULL)
-    weights = softmax.fit(stacked, prior, pull)
-    every = weights.dot(stacked.features)
+    fit = softmax.fit(asked, priors.prior(task, names, groups), pull, _UNIT)
     # Each question's best candidates, as rows. A short row is padded with the hopeless.
     scores, numbers = (
         np.full((len(examples), 3 * _PANEL), -np.inf),
         np.zeros((len(examples), 3 * _PANEL), int),
     )
     for row, example in enumerate(examples):
-        own = every[starts[row] :][: len(example.numbers)]
+        own = fit.dot(example.features) * _UNIT
         order = (-own).argsort()[: 3 * _PANEL]
         scores[row, : len(order)], numbers[row, : len(order)] = (
             own[order],
@@ -136,11 +142,11 @@ def _fitted(examples: list[_Example], task: str, facts: Facts, groups: int) -> T
         )
     answers = np.array([one.numbers[one.answer] for one in examples])
     right = (numbers == answers[:, None]) & (scores > -np.inf)
-    alike = zip((facts.copies, facts.types), costs, strict=True)
+    alike = zip((labels.copies, labels.types), costs, strict=True)
     chosen = (
         _repeat_cost(scores, codes[numbers], right, cost) for codes, cost in alike
     )
-    return Tuned(weights, tuple(chosen), len(examples))
+    return Tuned(dict(zip(names, fit, strict=True)), tuple(chosen), len(examples))
 
 
 def _repeat_cost(scores: Any, codes: Ints, right: Mask, standard: float) -> float:

@@ -83,12 +83,9 @@ def test_the_blend_learns_what_this_shops_visitors_go_by(shop, follows_price):
 
 def test_weights_leave_the_prior_gradually_as_evidence_grows():
     def learnt(questions):
-        values = np.tile(np.float32([[1, 0]]), questions)
-        starts = np.arange(questions) * 2
         # The candidate with the feature is chosen three times in four.
-        answers = starts + (np.arange(questions) % 4 == 0)
-        examples = softmax.Examples(values, starts, answers)
-        return softmax.fit(examples, np.zeros(1, np.float32), 60)[0]
+        asked = [(np.float32([[1, 0]]), [int(n % 4 == 0)]) for n in range(questions)]
+        return softmax.fit(asked, np.zeros(1, np.float32), 60)[0]
 
     few, some, many = learnt(8), learnt(80), learnt(8000)
     assert 0 < few < 0.2 < some < 0.8 < many
