@@ -16,6 +16,7 @@ from shopplug.history import Order
 from shopplug.records import AnyRecord, Batch, OrdersSaved, Record
 from shopplug.store import files, ledger, orders, writes
 from shopplug.store.connection import Connections
+from shopplug.store.database import Database
 from shopplug.store.spool import Spool
 from shopplug.store.writes import folding, restoring, undoing
 
@@ -29,7 +30,7 @@ class Store(Connections):
             restoring.catch_up(self)
         finally:
             self.close()
-        self.spool = Spool(self, lambda db, batch: writes.apply(db, batch, clock()))
+        self.spool = Spool(self, self._apply)
 
     def record(
         self,
@@ -40,12 +41,14 @@ class Store(Connections):
     ) -> int:
         """See `Shop.record`."""
         several = [records] if isinstance(records, Record) else records
-        if wait:
-            return self.paced(
-                lambda db, one: writes.apply(db, Batch([one]), self.clock()), several
-            )
-        batch = Batch(list(several), receipt)
-        return self.spool.write(batch) if batch.records else 0
+        if wait and not receipt:
+            return self.paced(self._apply, (Batch([one]) for one in several))
+        if not (batch := Batch(list(several), receipt)).records:
+            return 0
+        return self.paced(self._apply, [batch]) if wait else self.spool.write(batch)
+
+    def _apply(self, db: Database, batch: Batch) -> int:
+        return writes.apply(db, batch, self.clock())
 
     def add_orders(
         self, past: Sequence[Order], file: str, undated: bool = False

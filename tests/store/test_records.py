@@ -3,9 +3,10 @@
 from typing import get_args
 
 import pytest
-from shops import ordered, spool
+from shops import ordered, row_count, spool
 
 from shopplug import Event, Line, Product, records
+from shopplug.records import Viewed
 from shopplug.store import writes
 
 BLUE = Line("mug", 2, "mug-blue", "9.50", {"engraving": "Zoë"})
@@ -53,3 +54,11 @@ def test_a_spooled_update_still_changes_only_what_it_names(kitchen, clock):
     kitchen.store.spool.drain()
     mug = kitchen.product("mug")
     assert (mug.name, mug.price) == ("Blue stoneware mug", 5)
+
+
+@pytest.mark.parametrize("wait", [False, True])
+def test_records_with_a_receipt_are_applied_once(shop, wait):
+    views = [Viewed(at=shop.clock(), product_id=one) for one in ("mug", "tea")]
+    for _ in range(2):
+        shop.record(views, wait=wait, receipt="delivery-1")
+    assert row_count(shop, "events") == 2
