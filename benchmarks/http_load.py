@@ -1,4 +1,4 @@
-"""Requests a second under gunicorn and wrk, beside an empty route of the same app."""
+"""Requests a second under gunicorn and wrk, beside an empty route of that worker."""
 
 import json
 import random
@@ -46,10 +46,15 @@ _LOADS = {
 }
 
 
-def application(db: str) -> Flask:
-    app = create_app(Shop(db))
-    app.add_url_rule("/empty", "empty", lambda: "")
-    return app
+def application(db: str) -> Callable:
+    """The empty route is in an application of its own, which shopplug cannot slow."""
+    ours, bare = create_app(Shop(db)), Flask(__name__)
+    bare.add_url_rule("/empty", "empty", lambda: "")
+
+    def either(environ, start):
+        return (bare if environ["PATH_INFO"] == "/empty" else ours)(environ, start)
+
+    return either
 
 
 def _repricing(sample, measure: Callable[[], float]) -> float:

@@ -73,8 +73,8 @@ class Shop:
         """Apply records of what has happened; give how many things they changed.
 
         They are written together, once for each `receipt`, and go to the spool sooner
-        than stall a page. With `wait` they are written before this returns, in turns
-        that let the hooks write between.
+        than stall a page. With `wait` they are written before this returns and, unless
+        a receipt binds them together, in turns that let the hooks write between.
         """
         return self.store.record(records, wait=wait, receipt=receipt)
 
@@ -225,9 +225,11 @@ class Shop:
         lsh = lsh or now.uses_lsh
         self.store.spool.drain()
         match_placeholders(self.store)
-        return train(
+        report = train(
             self.store, self.model_path, now.settings, self.clock(), lsh, progress
         )
+        self.store.bell.ring()
+        return report
 
     def recommend(
         self,

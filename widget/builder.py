@@ -1,17 +1,15 @@
 """The one way from a query to HTML, for hooks, tags and endpoints alike."""
 
+import threading
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
-from typing import NamedTuple
 
-from cachetools import FIFOCache
 from jinja2 import BaseLoader
 
 from shopplug.experiment import LAYOUTS
 from shopplug.history import SESSION_GAP
-from shopplug.locks import fork_safe_lock
 from shopplug.ranking import Query
-from shopplug.ranking.snapshot import Basis, Snapshot
+from shopplug.ranking.snapshot import Snapshot
 from shopplug.recommendation import (
     BASKET_METHODS,
     METHODS,
@@ -23,30 +21,27 @@ from shopplug.shop import Shop
 from shopplug.store import customers, events, tickets
 from shopplug.values import as_optional_id
 from shopplug.widget import assets, markup
+from shopplug.widget.cache import Drawn, PanelCache
 from shopplug.widget.markup import Presentation
 from shopplug.widget.page import current_page
 from shopplug.widget.panel import OnFailure, Panel
 from shopplug.widget.query import product_of
-
-#: Bytes that the cache may hold: the panels of some 4,000 products.
-ROOM = 20_000_000
-_caching = fork_safe_lock()
-
-
-class Drawn(NamedTuple):
-    html: str
-    basis: Basis
 
 
 class Builder:
     def __init__(self, shop: Shop, on_failure: OnFailure) -> None:
         self.shop = shop
         self.on_failure = on_failure
-        #: Stands for the versions of the shop whose panels the cache holds.
-        self._shared: object = None
-        self._cache: FIFOCache[Hashable, tuple[bytes, int, Basis]] = FIFOCache(
-            ROOM, lambda entry: entry[1]
-        )
+        self._cache: PanelCache | None = None
+        self._latest: tuple[object, Snapshot] | None = None
+        self._drawing = threading.RLock()
+
+    def version(self) -> Snapshot:
+        """As `Ranker.version`, but it asks the shop's file only after the bell."""
+        heard, latest = self.shop.store.bell.heard(), self._latest
+        if not (latest and latest[0] == heard and self.shop.clock() < latest[1].until):
+            latest = self._latest = heard, self.shop.ranker.version()
+        return latest[1]
 
     def panel(
         self, query: Query, visitor: str | None = None, shared: bool = False
@@ -128,44 +123,34 @@ class Builder:
         form_fields: Mapping[str, str] | None = None,
     ) -> Drawn:
         """The cards as HTML; nothing if there are none. Records nothing."""
-        version = self.shop.ranker.version()
+        version = self.version()
         query = shown.fit(query, version.settings.currency)
-        found = self.cards(query, arm)
         if arm in LAYOUTS and shown.layout in LAYOUTS:
             shown = shown._replace(layout=arm)
         rest = self.shop, version.settings, templates, form_fields or {}
-        html = markup.section(found, query, shown, *rest) if found else ""
+        # Threads that draw at once spend a third of their time on handing over the
+        # interpreter. A fork waits for `read`, so no child finds the lock held.
+        with self.shop.store.read(), self._drawing:
+            found = self.cards(query, arm)
+            html = markup.section(found, query, shown, *rest) if found else ""
         # A bundle shows the page's own price too.
         priced = None if shown.layout == "bundle" else found
-        return Drawn(html, version.basis(query, priced))
+        is_passing = len(query.seeds + query.viewed) > 1
+        return Drawn(html, version.basis(query, priced), is_passing)
 
     def cached(
         self, key: Hashable, draw: Callable[[], Drawn], version: Snapshot | None = None
     ) -> bytes:
-        """HTML that is kept until anything that it shows has changed.
+        """What `draw` gives. The key must hold all that it depends on but the shop."""
+        version, cache = version or self.version(), self._cache
+        if not (cache and cache.suits(version)):
+            cache = self._cache = PanelCache(version)
+        return cache.html(version, key, draw)
 
-        As UTF-8, since one € would double the size of a Python string.
-        The key must hold all else that it depends on.
-        """
-        version = version or self.shop.ranker.version()
-        with _caching:
-            if version.repriced is not self._shared:
-                self._shared = version.repriced
-                self._cache.clear()
-            if (entry := self._cache.get(key)) and version.holds(entry[2]):
-                return entry[0]
-        drawn = draw()
-        html = drawn.html.encode()
-        size = len(html) + 2 * len(repr(key)) + 700
-        with _caching:
-            if version.repriced is self._shared and size < ROOM:
-                self._cache[key] = html, size, drawn.basis
-        return html
-
-    def warm_up(self) -> None:
+    def warm_up(self, templates: BaseLoader | None) -> None:
         """Load the catalogue, the model and the template, so that no shopper waits."""
         try:
-            self.section(Query(()), Presentation())
+            self.draw(Query(()), Presentation(), templates=templates)
         except Exception as error:
             self.on_failure("start-up", error)
 

@@ -78,11 +78,10 @@ class ShopPlug:
         web.mount(app, site, self._prefix)
         site.record_prefix(self._prefix)
         # Flask-WTF's check is such a function too, and may be set up before or after.
-        first: list[Any] = [partial(_exempt, app), _finish_later]
-        app.before_request_funcs.setdefault(None, [])[:0] = first
+        app.before_request_funcs.setdefault(None, []).insert(0, _before_request)
         for name in TAGS:
             app.add_template_global(partial(render_tag, site.hooks.builder, name), name)
-        site.hooks.builder.warm_up()
+        site.hooks.builder.warm_up(site.templates)
 
     @property
     def hooks(self) -> Hooks:
@@ -90,16 +89,18 @@ class ShopPlug:
         return current_site().hooks
 
 
-def _exempt(app: Flask) -> None:
-    """Callers bring a signature or a token of their own, never Flask-WTF's."""
-    if csrf := app.extensions.get("csrf"):
+def _before_request() -> None:
+    if not _is_ours():
+        # These run before any `after_request`, which may compress the page.
+        after_this_request(_finish)
+    elif csrf := current_app.extensions.get("csrf"):
+        # Callers bring a signature or a token of their own, never Flask-WTF's.
         for part in web.PARTS:
             csrf.exempt(part)
 
 
-def _finish_later() -> None:
-    # These run before any `after_request`, which may compress the page.
-    after_this_request(_finish)
+def _is_ours() -> bool:
+    return (request.endpoint or "").startswith("shopplug.")
 
 
 def _finish(response: Response) -> Response:
@@ -148,7 +149,7 @@ def _find_page() -> Page | None:
     if "shopplug.page" not in environ:
         site = current_app.extensions.get("shopplug")
         # A signed call is rendered for a page on another host, not for this request.
-        if site is None or "shopplug" in request.blueprints:
+        if site is None or _is_ours():
             return None
         has_accounts = site.customer is not _logged_in or _has_flask_login()
         view = current_app.view_functions.get(request.endpoint or "")

@@ -13,6 +13,7 @@ from weakref import WeakSet
 
 from shopplug.errors import StoreBusyError, StoreError
 from shopplug.store import files, schema
+from shopplug.store.bell import Bell
 from shopplug.store.database import Database
 
 #: Seconds that a job or a direct call waits for the write lock.
@@ -109,7 +110,7 @@ if hasattr(os, "register_at_fork"):
 
 class Connections:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.bell = path, Bell(path)
         self._local = threading.local()
 
     def read(self) -> _Link:
@@ -193,6 +194,9 @@ class Connections:
                 with conn:
                     yield db
             finally:
+                if db.has_news:
+                    db.has_news = False
+                    self.bell.ring()
                 if durable:
                     conn.execute("pragma synchronous = normal")
 

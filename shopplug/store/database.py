@@ -13,6 +13,8 @@ from typing import Any
 class Database:
     def __init__(self, conn: sqlite3.Connection) -> None:
         self.conn, self.execute = conn, conn.execute
+        #: The open transaction changes what a panel may show.
+        self.has_news = False
 
     def query(
         self, sql: str, values: Sequence[Any] | dict[str, Any] = ()

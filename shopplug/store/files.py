@@ -13,8 +13,8 @@ from typing import BinaryIO
 
 from shopplug.settings import HOUR
 
-#: What SQLite, the model and the spool keep beside the shop's file.
-ENDINGS = ("", "-wal", "-shm", ".model", ".ledger", ".spool")
+#: The shop's file, and what is kept beside it.
+ENDINGS = ("", "-wal", "-shm", ".model", ".ledger", ".spool", ".bell")
 
 
 def create(path: Path, like: Path, *, folder: bool = False) -> None:

@@ -4,18 +4,18 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from flask import Response, request
+from flask import Response
 
 from shopplug import messages
 from shopplug.errors import SettingError
 from shopplug.records import Browser
 from shopplug.settings import DAY, HOUR
-from shopplug.store import controls, tickets
+from shopplug.store import tickets
 from shopplug.store.events import UNHEARD
-from shopplug.web.browsers import check_origin, is_automated
+from shopplug.web.browsers import Headers, check_origin, is_automated
 from shopplug.web.limits import Limit, client_address, is_shared, read_body
 from shopplug.web.openapi import fits, parse
-from shopplug.web.site import Site, current_site
+from shopplug.web.site import Site, current_request, current_site
 
 MAX_BODY = 32_000
 PER_VISITOR = Limit("events from one visitor", 600, 60)
@@ -32,10 +32,10 @@ UNKNOWN = Limit("events of unknown products", 20, DAY)
 #: Past these, what an address reports is counted, but training does not learn from it.
 TAUGHT = Limit("products at once", 4, 5), Limit("products", 100, DAY)
 _ONCE_A_DAY = Limit("once", 1, DAY)
-_PREFLIGHT = {
-    "Access-Control-Allow-Headers": "Content-Type",
-    "Access-Control-Max-Age": "7200",
-}
+_PREFLIGHT = [
+    ("Access-Control-Allow-Headers", "Content-Type"),
+    ("Access-Control-Max-Age", "7200"),
+]
 _ONE_ADDRESS = (
     "All visitors seem to have one address. "
     "Have the proxy set X-Forwarded-For, and leave PROXIES unset."
@@ -46,13 +46,14 @@ Report = dict[str, Any]
 
 
 def events() -> Response:
-    site = current_site()
-    shop, settings, limiter = site.shop, site.shop.settings, site.limiter
-    check_origin(settings)
+    site, request = current_site(), current_request()
+    shop, limiter = site.shop, site.limiter
+    settings = site.hooks.builder.version().settings
+    headers = check_origin(request.environ, settings)
     if request.method == "OPTIONS":
-        return Response(None, 204, _PREFLIGHT)
+        return Response(None, 204, [*headers, *_PREFLIGHT])
     if is_automated(request.environ):
-        return Response(None, 204)
+        return Response(None, 204, headers)
 
     address = client_address(settings.proxies)
     shared = is_shared(address)
@@ -77,40 +78,39 @@ def events() -> Response:
         visitor = ticket = None
     elif site.visitor:
         visitor = site.hosts_visitor()
-    with shop.store.read() as db:
-        salt = controls.salt(db)
+    holder = None
+    if ticket and not visitor:
         # Each panel has a ticket of its own, so it is its visitor who counts.
-        holder = ticket and not visitor and tickets.visitor_of(db, ticket, shop.clock())
+        with shop.store.read() as db:
+            holder = tickets.visitor_of(db, ticket, shop.clock())
     if who := visitor or holder or ticket:
         limiter.check(PER_VISITOR, who, len(batch["events"]))
         if not (shared or limiter.admits([VISITORS], address, who)):
             visitor = ticket = None
 
-    batch_of = _Batch(site, salt, None if shared else address)
+    batch_of = _Batch(site, None if shared else address)
     # WooCommerce's server reports its baskets under the widget's own id.
     by = Browser(ticket, not site.visitor and settings.platform != "woocommerce")
     reports = [one for one in batch["events"] if batch_of.keeps(one)]
     now = shop.clock()
     shop.record(messages.of_report(one, now, visitor, by) for one in reports)
-    return _taken(batch["events"], sent)
+    return _taken(batch["events"], sent, headers)
 
 
-def _taken(events: list[Report], sent: int) -> Response:
+def _taken(events: list[Report], sent: int, headers: Headers) -> Response:
     """Says what was dropped, and which product the page turned out to be about."""
-    response = Response(None, 204)
-    if dropped := sent - len(events):
-        said = f"{dropped} of {sent} events were malformed. See openapi.json.\n"
-        response = Response(said, mimetype="text/plain")
     views = [event for event in events if event["type"] == "view"]
     if views and (product := views[-1].get("product")):
-        response.headers["Shopplug-Product"] = quote(product)
-        response.headers["Access-Control-Expose-Headers"] = "Shopplug-Product"
-    return response
+        headers.append(("Shopplug-Product", quote(product)))
+        headers.append(("Access-Control-Expose-Headers", "Shopplug-Product"))
+    if dropped := sent - len(events):
+        said = f"{dropped} of {sent} events were malformed. See openapi.json.\n"
+        return Response(said, None, headers, "text/plain")
+    return Response(None, 204, headers)
 
 
 class _Batch(NamedTuple):
     site: Site
-    salt: bytes
     #: None where a proxy hides it.
     address: str | None
 
@@ -154,10 +154,10 @@ class _Batch(NamedTuple):
             return True
         # First cut to bits that a million IPv4 addresses share, so that no number of
         # events gives the address away.
-        bits = _few_bits(self.salt, self.address)
+        bits = _few_bits(self.site.salt, self.address)
         heard = self.site.limiter.admits(TAUGHT, self.address, product)
         line["sender"] = (
-            _few_bits(self.salt, f"{bits}\n{product}") if heard else UNHEARD
+            _few_bits(self.site.salt, f"{bits}\n{product}") if heard else UNHEARD
         )
         return self.site.shop.ranker.knows(product) or self._allows(UNKNOWN)
 

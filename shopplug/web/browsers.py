@@ -6,10 +6,11 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Response, after_this_request, request
 from werkzeug.exceptions import Forbidden
 
 from shopplug.settings import Settings
+
+Headers = list[tuple[str, str]]
 
 # Cubot makes phones.
 _CRAWLER = re.compile(
@@ -33,9 +34,8 @@ def _is_crawler(agent: str) -> bool:
     return _CRAWLER.search(agent) is not None
 
 
-def check_origin(settings: Settings) -> None:
-    """403 for a stranger's page. The shop's own may read the answer, or the refusal."""
-    environ = request.environ
+def check_origin(environ: Mapping[str, Any], settings: Settings) -> Headers:
+    """403 for a stranger's page. Gives the headers that let the shop's own read."""
     origin = environ.get("HTTP_ORIGIN")
     if not (
         origin is None
@@ -47,12 +47,8 @@ def check_origin(settings: Settings) -> None:
             "This origin is not allowed. Set SHOP_URL, or add it to ORIGINS."
         )
 
-    @after_this_request
-    def allow(response: Response) -> Response:
-        response.headers.add("Vary", "Origin")
-        if origin:
-            response.headers["Access-Control-Allow-Origin"] = origin
-        return response
+    allowed = [("Access-Control-Allow-Origin", origin)] if origin else []
+    return [("Vary", "Origin"), *allowed]
 
 
 @lru_cache(maxsize=16)

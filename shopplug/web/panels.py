@@ -7,17 +7,17 @@ from typing import Any
 from urllib.parse import quote
 
 import orjson
-from flask import Response, request
+from flask import Request, Response
 from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
 from shopplug import signing
 from shopplug.history import Line
 from shopplug.ranking import Query
-from shopplug.web.browsers import check_origin
+from shopplug.web.browsers import Headers, check_origin
 from shopplug.web.limits import read_body
-from shopplug.web.site import Site, current_site
+from shopplug.web.site import Site, current_request, current_site
 from shopplug.widget import assets
-from shopplug.widget.builder import Drawn
+from shopplug.widget.cache import Drawn
 from shopplug.widget.cards import CardMaker
 from shopplug.widget.markup import Presentation, seeds_of
 from shopplug.widget.query import query_for
@@ -29,36 +29,37 @@ WIDGET_VISITOR = re.compile(r"sp_[0-9a-f]{32}")
 
 
 def panel() -> Response:
-    site, asked = current_site(), request._get_current_object()  # type: ignore[attr-defined]
-    version = site.shop.ranker.version()
-    check_origin(version.settings)
-    builder, visitor, customer = site.hooks.builder, _visitor(site), _customer(site)
+    site, request = current_site(), current_request()
+    builder = site.hooks.builder
+    version = builder.version()
+    headers = check_origin(request.environ, version.settings)
+    visitor, customer = _visitor(site, request), _customer(site, request)
 
     def draw() -> Drawn:
-        query, shown = _asked(site, visitor, customer)
-        html, basis = builder.draw(query, shown, builder.arm(visitor), site.templates)
-        if html and shown.layout != "email":
-            base = asked.root_path + asked.path.removesuffix("/panel")
-            html = assets.style_tag(quote(base)) + html
-        return Drawn(html, basis)
+        query, shown = _asked(site, request, visitor, customer)
+        drawn = builder.draw(query, shown, builder.arm(visitor), site.templates)
+        if not drawn.html or shown.layout == "email":
+            return drawn
+        base = request.root_path + request.path.removesuffix("/panel")
+        return drawn._replace(html=assets.style_tag(quote(base)) + drawn.html)
 
     # By the address itself, which spares most requests the work of reading it.
-    personal = visitor or customer or b"viewed=" in asked.query_string
-    key = (asked.root_path, asked.path, asked.query_string)
+    personal = visitor or customer or b"viewed=" in request.query_string
+    key = (request.root_path, request.path, request.query_string)
     html = draw().html if personal else builder.cached(key, draw, version)
-    return _answer(html, "text/html; charset=utf-8", personal)
+    return _answer(html, "text/html; charset=utf-8", personal, headers)
 
 
 def recommendations() -> Response:
     """Only what a panel shows: a product's other fields may be private."""
-    site = current_site()
-    check_origin(site.shop.settings)
-    visitor = _visitor(site)
-    query, shown = _asked(site, visitor, _customer(site))
-    found = site.hooks.builder.cards(
-        shown.fit(query, site.shop.settings.currency), site.hooks.builder.arm(visitor)
-    )
-    cards = CardMaker(site.shop.settings, shown.locale, shown.currency).cards(
+    site, request = current_site(), current_request()
+    builder = site.hooks.builder
+    settings = builder.version().settings
+    headers = check_origin(request.environ, settings)
+    visitor = _visitor(site, request)
+    query, shown = _asked(site, request, visitor, _customer(site, request))
+    found = builder.cards(shown.fit(query, settings.currency), builder.arm(visitor))
+    cards = CardMaker(settings, shown.locale, shown.currency).cards(
         found, seeds_of(site.shop, query, found)
     )
     answer = {
@@ -66,18 +67,19 @@ def recommendations() -> Response:
         "recommendations": [card.as_json() for card in cards],
     }
     personal = visitor or query.customer or query.viewed
-    return _answer(orjson.dumps(answer), "application/json", personal)
+    return _answer(orjson.dumps(answer), "application/json", personal, headers)
 
 
-def _answer(body: str | bytes, content_type: str, personal: object) -> Response:
+def _answer(
+    body: str | bytes, content_type: str, personal: object, headers: Headers
+) -> Response:
     # `no-cache` lets a change of stock or price show on the very next request.
     caching = "private, no-store" if personal else "no-cache"
-    response = Response(body, content_type=content_type)
-    response.headers.add("Cache-Control", caching)
-    return response
+    own = ("Content-Type", content_type), ("Cache-Control", caching)
+    return Response(body, None, [*own, *headers])
 
 
-def _visitor(site: Site) -> str | None:
+def _visitor(site: Site, request: Request) -> str | None:
     """Who is asking. A browser's own id decides an experiment's arm, and no more."""
     if site.visitor:
         return site.hosts_visitor()
@@ -87,7 +89,7 @@ def _visitor(site: Site) -> str | None:
     return visitor if WIDGET_VISITOR.fullmatch(visitor) else None
 
 
-def _customer(site: Site) -> str | None:
+def _customer(site: Site, request: Request) -> str | None:
     """Who is signed in, by the host's word or by a token that its server signed."""
     if request.method == "POST":
         token = read_body(MAX_TOKEN).decode(errors="replace")
@@ -105,7 +107,7 @@ def _customer(site: Site) -> str | None:
 
 
 def _asked(
-    site: Site, visitor: str | None, customer: str | None
+    site: Site, request: Request, visitor: str | None, customer: str | None
 ) -> tuple[Query, Presentation]:
     """What the query string asks for. The ranker checks the rest."""
     if len(request.query_string) > MAX_QUERY:

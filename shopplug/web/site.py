@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from flask import Request, current_app, request, url_for
@@ -12,6 +13,7 @@ from shopplug.history import Line
 from shopplug.hooks import Hooks
 from shopplug.hooks.source import Source
 from shopplug.shop import Shop
+from shopplug.store import controls
 from shopplug.values import as_optional_id
 from shopplug.web.limits import Limiter
 from shopplug.web.locate import Locator
@@ -40,6 +42,11 @@ class Site:
         self.locator = Locator(self.shop)
         self.limiter = Limiter(self.shop.clock)
 
+    @cached_property
+    def salt(self) -> bytes:
+        with self.shop.store.read() as db:
+            return controls.salt(db)
+
     def hosts_visitor(self) -> str | None:
         """The host's id for this browser, unless it sends Global Privacy Control."""
         refused = request.environ.get("HTTP_SEC_GPC") == "1"
@@ -66,6 +73,11 @@ class Site:
 
 def current_site() -> Site:
     return current_app.extensions["shopplug"]
+
+
+def current_request() -> Request:
+    """The request itself, which is several times quicker to read than Flask's proxy."""
+    return request._get_current_object()  # type: ignore[attr-defined]
 
 
 def current_shop() -> Shop:

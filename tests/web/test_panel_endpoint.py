@@ -4,15 +4,19 @@ import gzip
 import multiprocessing
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from serving import ANN, app, beacon, client, ids, rows, shown, write_lock  # noqa: F401
+from shops import sell
 
-from shopplug import Product
+from shopplug import Product, Rule, Shop
 from shopplug.flask import create_app
 from shopplug.hooks import Hooks
+from shopplug.ranking import cache
+from shopplug.records import ProductsWithdrawn
+from shopplug.store.bell import DOUBT
 from shopplug.web import limits
-from shopplug.widget import builder
 
 # ruff: noqa: F811
 
@@ -46,15 +50,55 @@ def test_a_cached_panel_loses_a_sold_out_product_at_once(client, kitchen):
 
 
 def test_the_cache_of_panels_is_bounded(kitchen, monkeypatch):
-    monkeypatch.setattr(builder, "ROOM", 20_000)
+    monkeypatch.setattr("shopplug.widget.cache.ROOM", 20_000)
     app = create_app(kitchen)
     for n in range(30):
         panel(app.test_client(), f"product=mug&title={n}")
-    assert 0 < len(app.extensions["shopplug"].hooks.builder._cache) < 5
+    assert 0 < len(app.extensions["shopplug"].hooks.builder._cache._pages) < 5
+
+
+def test_baskets_do_not_push_the_panels_of_pages_out(kitchen, monkeypatch):
+    monkeypatch.setattr("shopplug.widget.cache.ROOM", 20_000)
+    client = create_app(kitchen).test_client()
+    before = panel(client, "product=mug").text
+    for n in range(30):
+        panel(client, f"basket=mug&basket=pot&title={n}")
+    monkeypatch.delattr("shopplug.widget.markup.section")
+    assert panel(client, "product=mug").text == before
+
+
+@pytest.mark.parametrize("bell", ["rings", "cannot be made"])
+def test_another_workers_change_shows_on_the_next_request(kitchen, monkeypatch, bell):
+    monkeypatch.setattr("shopplug.store.bell.DOUBT", 1e9)
+    if bell != "rings":
+        Path(f"{kitchen.path}.bell").mkdir()
+    client = create_app(Shop(kitchen.path, clock=kitchen.clock)).test_client()
+
+    def now():
+        return panel(client, "product=mug").text
+
+    assert "77.50" not in now()
+    kitchen.upsert_products([Product("tea", price="77.50")])
+    assert "77.50" in now()
+    kitchen.record(ProductsWithdrawn(at=kitchen.clock(), ids=["tea"]))
+    assert "tea" not in shown(now())
+    kitchen.add_rule(Rule("pin", "apron", on_product="mug"))
+    assert shown(now())[0] == "apron"
+    sell(kitchen, *["mug board"] * 200)
+    before = now()
+    kitchen.train()
+    assert now() != before
+
+
+def test_a_change_that_rings_no_bell_is_soon_noticed(client, kitchen):
+    before = panel(client, "product=mug").text
+    kitchen.model_path.unlink()
+    time.sleep(2 * DOUBT)
+    assert panel(client, "product=mug").text != before
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("lock", [builder._caching, limits._counting])
+@pytest.mark.parametrize("lock", [cache._writing, limits._counting])
 def test_a_child_forked_while_a_thread_holds_a_lock_can_serve(client, lock):
     held = threading.Event()
 

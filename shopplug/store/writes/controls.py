@@ -15,6 +15,7 @@ def bump(db: Database, reranks: bool = True) -> int:
     sql = """update shop set revision = revision + 1,
         reranked = iif(?, revision + 1, reranked)"""
     db.conn.execute(sql, (reranks,))
+    db.has_news = True
     return revision(db)
 
 
