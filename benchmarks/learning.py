@@ -49,6 +49,5 @@ def rows(sample: Sample) -> Iterator[Row]:
     if sample.events:
         ours, theirs = in_turns(lambda: seconds(shop.train), lambda: _als(sample))
         yield Row("train", ours, "one implicit ALS fit", theirs)
-    yield Row(
-        "train, peak memory", apart(_training_peak, sample.db), "1 GB", 1024, "MB"
-    )
+    peak = apart(_training_peak, sample.db)
+    yield Row("train, peak memory", peak, "320 MB", 320, "MB")

@@ -10,9 +10,10 @@ from shopplug.store.connection import Connections
 
 
 @contextmanager
-def lease(store: Connections, name: str) -> Iterator[bool]:
+def lease(store: Connections, name: str, *, wait: bool = False) -> Iterator[bool]:
     """True while this caller alone holds the lease; False at once if another does.
 
+    With `wait`, it is True once the other has let go.
     The system frees it when its holder dies, so there is no expiry to wait for.
     """
     from filelock import FileLock, Timeout
@@ -21,7 +22,7 @@ def lease(store: Connections, name: str) -> Iterator[bool]:
     files.create(path, store.path)
     with ExitStack() as stack:
         try:
-            held = bool(stack.enter_context(FileLock(path, blocking=False)))
+            held = bool(stack.enter_context(FileLock(path, blocking=wait)))
         except Timeout:
             held = False
         except OSError as error:

@@ -4,6 +4,10 @@ import re
 
 from admin.merchant import Merchant, finished, password, words  # noqa: F401
 
+from shopplug.jobs import tick
+from shopplug.store.leases import lease
+from shopplug.web.admin import tasks
+
 
 def uploads(merchant, shop, **files):
     given = [
@@ -71,3 +75,21 @@ def test_one_task_runs_at_a_time(shop):
     finished(shop)
     merchant.posts("/data", cancel="1")
     assert not shop.uploads_path.exists()
+
+
+def test_a_task_and_a_tick_never_train_at_once(kitchen, monkeypatch):
+    merchant, trained_beside = Merchant(kitchen).logs_in(), []
+    kitchen.model_path.unlink()
+    run = tasks._run
+
+    def with_a_tick(*given):
+        trained_beside.append("train" in tick(kitchen).done)
+        return run(*given)
+
+    monkeypatch.setattr(tasks, "_run", with_a_tick)
+    with lease(kitchen.store, "training"):
+        assert "Training is running" in words(merchant.posts("/data", train="1"))
+        assert trained_beside == []
+    assert finished(kitchen).state == "done"
+    assert trained_beside == [False]
+    assert kitchen.model_path.exists()

@@ -69,7 +69,9 @@ def start(
                 began.put(error)
                 return
             began.put(None)
-            outcome = _run(shop, commands)
+            # A small server has no memory for this beside a tick's training.
+            with lease(shop.store, "training", wait=True):
+                outcome = _run(shop, commands)
             # Before it is said to have ended, or the next upload could be deleted.
             files.close()
             _note(shop, title, *outcome)
