@@ -1,11 +1,12 @@
-"""A product, and how its variants fold into it."""
+"""A product, and its fields as JSON has them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, field, fields
 from decimal import Decimal
+from functools import lru_cache
 from operator import is_not
 from typing import Any
 
@@ -80,9 +81,7 @@ class Product:
 
     def __new__(cls, *args: Any, **named: Any) -> Product:
         product = object.__new__(cls)
-        passed = FIELDS[: len(args)] + tuple(named)
-        given = _GIVEN.get(passed) or _GIVEN.setdefault(passed, frozenset(passed))
-        object.__setattr__(product, "given", given)
+        object.__setattr__(product, "given", _given(FIELDS[: len(args)] + tuple(named)))
         return product
 
     def __post_init__(self) -> None:
@@ -183,12 +182,13 @@ class Product:
 FIELDS = tuple(f.name for f in fields(Product) if f.init and f.name != "borrowed")
 _APART = {"parent", "variants", "updated_at", "withdrawn", "borrowed"}
 TEXT_FIELDS = tuple(f.name for f in fields(Product) if f.type == "str")[1:]
-_GIVEN: dict[tuple[str, ...], frozenset[str]] = {}
-_SHARED = (*(n for n in TEXT_FIELDS if n not in ("cart_id", "language")), "attributes")
-_INHERITED = ("name", "currency", "url", "image")
+#: Products with the same fields share one set of their names.
+_given = lru_cache(4_096)(frozenset[str])
+_DEFAULTS = {f.name: f.default for f in fields(Product)}
+_MAPPINGS = [f.name for f in fields(Product) if f.default_factory is not MISSING]
+_SETTERS = [vars(Product)[name].__set__ for name in _DEFAULTS]
 #: These say what a price is reduced from and when, so they go where that price goes.
 SALE = ("regular_price", "sale_starts", "sale_ends")
-_PRICES = ("price", *SALE, "prices", "regular_prices")
 
 Fields = dict[str, Any]
 
@@ -247,6 +247,15 @@ _CHECKS: dict[str, Callable[[Any, str], object]] = {
     "rating_count": lambda value, what: int(as_amount(value, what) or 0),
     "translations": _translations,
 }
+#: The fields of types that JSON lacks.
+_FROM_JSON: dict[str, Callable[[Any, str], object]] = {
+    "price": as_amount,
+    "regular_price": as_amount,
+    "prices": _amounts,
+    "regular_prices": _amounts,
+    "aliases": lambda ids, _: tuple(ids),
+    "related": lambda ids, _: tuple(ids),
+}
 
 
 def merged(stored: Fields, given: Fields) -> Fields:
@@ -260,65 +269,26 @@ def merged(stored: Fields, given: Fields) -> Fields:
 
 
 def product_from(fields: Fields) -> Product:
-    """A product from its fields as JSON has them."""
+    return Product(**_unfolded(fields, product_from))
+
+
+def stored_product(fields: Fields) -> Product:
+    """As `product_from`, in a third of the time: what was saved has been checked."""
+    values: Fields = _DEFAULTS | {name: {} for name in _MAPPINGS}
+    values |= _unfolded(fields, stored_product)
+    for name in fields.keys() & _FROM_JSON:
+        values[name] = _FROM_JSON[name](values[name], name)
+    values["given"] = _given(tuple(fields))
+    product = object.__new__(Product)
+    for put, value in zip(_SETTERS, values.values(), strict=True):
+        put(product, value)
+    return product
+
+
+def _unfolded(fields: Fields, read: Callable[[Fields], Product]) -> Fields:
     if "variants" in fields:
-        fields = fields | {"variants": tuple(map(product_from, fields["variants"]))}
+        fields = fields | {"variants": tuple(map(read, fields["variants"]))}
     if "borrowed" in fields:
-        fields = fields | {
-            "borrowed": {name: fields[name] for name in fields["borrowed"]}
-        }
-    return Product(**fields)
-
-
-def borrow(own: Fields, **values: Any) -> Fields:
-    """Fields with some values put over them, which `borrowed` names."""
-    return {**own, **values, "borrowed": [*own.get("borrowed", ()), *values]}
-
-
-def fold(product_id: str, head: Fields | None, variants: Sequence[Fields]) -> Fields:
-    """One product's fields from its own (if it has a record) and its variants'.
-
-    It is available if it is so itself and some variant is. It borrows what it
-    lacks from its variants, and without a price costs the least of them.
-    """
-    own = {**(head or {}), "id": product_id}
-    translations = {
-        language_key(one["language"]): {
-            n: one.get(n, "") for n in ("id", "name", "url")
-        }
-        for one in variants
-        if one.get("language") and one.get("name") and one.get("available", True)
-    }
-    if translations:
-        own = borrow(own, translations=own.get("translations", {}) | translations)
-    if not (variants := [one for one in variants if not one.get("language")]):
-        return own
-    product = borrow(own, **_lacking(own, _SHARED, variants))
-    unsold = {} if own.get("available", True) else {"available": False}
-    product["variants"] = variants = [
-        borrow(one, **_inherited(one, product), **unsold) | {"parent": product_id}
-        for one in variants
-    ]
-    on_sale = [variant for variant in variants if variant.get("available", True)]
-    found: Fields = {} if unsold else {"available": bool(on_sale)}
-    if head is None:
-        found["hidden"] = all(variant.get("hidden") for variant in variants)
-    if own.get("price") is None:
-        prices = [one["price"] for one in on_sale or variants if one.get("price")]
-        found["price"] = min(prices, key=Decimal, default=None)
-    return borrow(product, **found)
-
-
-def _inherited(variant: Fields, product: Fields) -> Fields:
-    names = _INHERITED if variant.get("price") else (*_INHERITED, *_PRICES)
-    return _lacking(variant, names, [product])
-
-
-def _lacking(own: Fields, names: Sequence[str], others: Sequence[Fields]) -> Fields:
-    """For each name that `own` has no value for, the first value among the others."""
-    return {
-        name: other[name]
-        for other in reversed(others)
-        for name in names
-        if other.get(name) and not own.get(name)
-    }
+        borrowed = {name: fields[name] for name in fields["borrowed"]}
+        fields = fields | {"borrowed": borrowed}
+    return fields

@@ -64,16 +64,16 @@ class Labels:
     families: Ints
     twins: Ints
 
-    @property
+    @cached_property
     def size(self) -> int:
         return len(self.log_price)
 
     @cached_property
-    def _quartiles(self) -> Floats:
-        return np.quantile(self.log_price, [0.25, 0.5]).astype(np.float32)
+    def _quartiles(self) -> list[float]:
+        return np.quantile(self.log_price, [0.25, 0.5]).astype(np.float32).tolist()
 
     def dearest_add_on(self, log_price: float) -> float:
-        quarter, half = self._quartiles.tolist()
+        quarter, half = self._quartiles
         cheap = min(log_price + _CHEAP_ADD_ON_TIMES, half)
         return max(log_price + _ADD_ON_TIMES, cheap, quarter)
 
@@ -105,16 +105,15 @@ class Facts(Labels):
     interest: Floats
     rise: Floats
 
-    # A request takes longer to call numpy than numpy takes, so what is read together
-    # is stacked.
+    # A request spends its time on calling numpy and on waiting for memory, so what is
+    # read together lies together.
 
     @cached_property
-    def codes(self) -> Ints:
-        return np.vstack([self.tags, self.ranges, self.types, self.fits], dtype=np.intp)
-
-    @cached_property
-    def measures(self) -> Floats:
-        return np.vstack([self.log_price, self.serial, self.traits])
+    def by_product(self) -> Floats:
+        """A row for each: tags, price, serial, then four codes, then traits."""
+        compared = self.tags, self.log_price, self.serial
+        columns = *compared, self.ranges, self.types, self.fits, self.traits
+        return np.vstack(columns, dtype=np.float32, casting="unsafe").T.copy()
 
     @cached_property
     def type_relations(self) -> Floats:
@@ -125,7 +124,7 @@ class Facts(Labels):
     def past_contents(self) -> NDArray[np.uint8]:
         return np.ascontiguousarray(self.past_baskets.T)
 
-    @property
+    @cached_property
     def width(self) -> int:
         return TEXT + len(self.tables)
 

@@ -112,46 +112,36 @@ def features(
     best = total / np.maximum.reduce(total, 1, keepdims=True, initial=_FAINT)
 
     pairwise = np.empty((len(_PAIRWISE), len(numbers)), np.float32)
-    codes, measures = facts.codes.take(numbers, 1), facts.measures.take(numbers, 1)
-    tags, ranges, (prices, serials), traits = (
-        codes[:3],
-        codes[3:],
-        measures[:2],
-        measures[2:],
-    )
+    theirs = facts.by_product.take(numbers, 0).T.copy()
+    aisles, brands, types, fits = theirs[5:9].astype(np.intp)
     if count == 1:
-        seed = seeds[0]
-        own = facts.codes[:, seed, None]
-        np.equal(tags, own[:3], out=pairwise[:3])
-        price, apart = facts.log_price[seed], abs(serials - facts.serial[seed])
-        lifts = [facts.range_lift[row, own.item(3 + row)] for row in (0, 1)]
+        own = facts.by_product[seeds[0], :, None]
+        gaps = theirs[:5] - own[:5]
+        pairwise[:3], pairwise[3] = np.logical_not(gaps[:3]), gaps[3]
+        apart = abs(gaps[4])
+        by_aisle = facts.range_lift[0, int(own.item(5))]
+        by_brand = facts.range_lift[1, int(own.item(6))]
     else:
-        own, (own_prices, own_serials) = (
-            facts.codes.take(seeds, 1),
-            facts.measures[:2].take(seeds, 1),
-        )
-        pairwise[:3] = shares @ (tags[:, None] == own[:3, :, None])
-        price, apart = (
-            shares.dot(own_prices),
-            np.minimum.reduce(abs(serials - own_serials[:, None])),
-        )
-        lifts = [
-            shares.dot(facts.range_lift[row].take(own[3 + row], 0)) for row in (0, 1)
-        ]
-    np.abs(np.subtract(prices, price, out=pairwise[3]), out=pairwise[4])
-    np.reciprocal(np.maximum(apart, 1), out=pairwise[5])
-    pairwise[6], pairwise[7] = lifts[0].take(ranges[0]), lifts[1].take(ranges[1])
+        own = facts.by_product.take(seeds, 0).T
+        gaps = theirs[:5, None] - own[:5, :, None]
+        apart = np.minimum.reduce(abs(gaps[4]))
+        gaps[:3] = np.logical_not(gaps[:3])
+        np.matmul(shares, gaps[:4], out=pairwise[:4])
+        by_aisle, by_brand = shares @ facts.range_lift[_ROWS, own[5:7].astype(np.intp)]
+    np.abs(pairwise[3], out=pairwise[4])
+    np.reciprocal(np.maximum(apart, _ONE), out=pairwise[5])
+    pairwise[6], pairwise[7] = by_aisle.take(aisles), by_brand.take(brands)
     # A session's earlier products do not say what the page is about.
     by_type, by_fit = relations(facts, seeds[-1:] if task == "session" else seeds)
-    fit = by_fit.take(ranges[3])
-    pairwise[SAME_TYPE:FIT], pairwise[FIT] = by_type.take(ranges[2], 1), fit
+    fit = by_fit.take(fits)
+    pairwise[SAME_TYPE:FIT], pairwise[FIT] = by_type.take(types, 1), fit
     related = np.maximum(pairwise[SAME_TYPE], 2 * focus[0] - 0.2)
-    np.minimum(related + _RELATED_BY_FIT.take(fit), 1, out=pairwise[RELATED])
+    np.minimum(related + _RELATED_BY_FIT.take(fit), _ONE, out=pairwise[RELATED])
 
     tables = [total, best] if task == "product" else [total, best, focus]
     if task == "basket" and len(facts.basket_worth):
         tables.append(_nearest_baskets(facts, seeds, numbers))
-    return np.concatenate((*tables, traits, pairwise))
+    return np.concatenate((*tables, theirs[9:], pairwise))
 
 
 def _nearest_baskets(facts: Facts, seeds: Sequence[int], numbers: Ints) -> Floats:
@@ -172,16 +162,18 @@ def relations(facts: Facts, seeds: Sequence[int]) -> tuple[Floats, Ints]:
     """
     if len(seeds) == 1:
         (seed,) = seeds
-        return facts.type_relations[facts.types.item(seed)], facts.fit_between[
-            facts.fits.item(seed)
-        ]
+        own, fit = facts.types.item(seed), facts.fits.item(seed)
+        return facts.type_relations[own], facts.fit_between[fit]
     owns = facts.types.take(seeds)
     rows = facts.type_relations.take(owns, 0)
     by_type = np.maximum.reduce(rows)
     by_type[1] = _EVEN[len(seeds)].dot(rows[:, 1])
     # What is in the basket already is an add-on only if it sells in twos.
     by_type[2, owns] = facts.goes_with.diagonal().take(owns)
-    suits = facts.fit_between.take(facts.fits.take(seeds), 0)
+    fits = list({*map(facts.fits.item, seeds)})
+    if len(fits) == 1:
+        return by_type, facts.fit_between[fits[0]]
+    suits = facts.fit_between.take(fits, 0)
     # A basket may be for two people, so suiting one product outweighs a clash.
     best = np.maximum.reduce(suits)
     best[(best <= 0) & (np.minimum.reduce(suits) == CLASH)] = CLASH
@@ -201,4 +193,4 @@ def _shares(fade: float) -> list[Floats]:
 
 
 _EVEN, _FADING = _shares(1.0), _shares(_FADE)
-_COUNTING = np.arange(64)
+_COUNTING, _ROWS, _ONE = np.arange(64), np.array([[0], [1]]), np.ones((), np.float32)

@@ -1,7 +1,10 @@
 """The default method: every kind of evidence, weighted as the shop's history taught."""
 
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from operator import indexOf
+
+import numpy as np
 
 from shopplug.model import BOUGHT, MAX_SEEDS, TEXT
 from shopplug.model.diversity import TYPE_COST, spread
@@ -19,23 +22,22 @@ _SISTER = 0.5
 _HABIT = 1.0
 
 
-def blend(context: Context) -> Iterator[Candidate]:
-    snapshot = context.snapshot
-    seeds = (
-        context.earlier + context.seeds
-        if context.query.kind == "auto"
-        else context.seeds
-    )[-MAX_SEEDS:]
-    if not seeds:
-        return
-    untrained = []
-    if not (snapshot.knows(seeds[-1]) or context.wants_add_ons):
-        untrained = search.untrained_matches(snapshot, seeds[-1])
+def blend(context: Context) -> Iterable[Candidate]:
+    snapshot, seeds = context.snapshot, context.seeds
+    if context.query.kind == "auto":
+        seeds = context.earlier + seeds
+    if not (seeds := seeds[-MAX_SEEDS:]):
+        return ()
+    scored = _scored(context, snapshot.model, seeds) if snapshot.model else ()
+    if context.wants_add_ons or snapshot.knows(seeds[-1]):
+        return scored
     why = because("similar", seeds[-1])
-    yield from ((n, 100 * alike, why) for n, alike in untrained if alike >= _SISTER)
-    if snapshot.model:
-        yield from _scored(context, snapshot.model, seeds)
-    yield from ((n, alike, why) for n, alike in untrained if alike >= _SISTER / 2)
+    untrained = search.untrained_matches(snapshot, seeds[-1])
+    return chain(
+        [(n, 100 * alike, why) for n, alike in untrained if alike >= _SISTER],
+        scored,
+        [(n, alike, why) for n, alike in untrained if alike >= _SISTER / 2],
+    )
 
 
 def _scored(
@@ -62,8 +64,7 @@ def _scored(
     obscurity = min(
         [facts.obscurity.item(s) if s < facts.size else 1 for s in subjects]
     )
-    usual, when_obscure = model.arrays[purpose]
-    scores = (usual + obscurity * when_obscure).dot(values)
+    scores = np.array([1, obscurity], "f").dot(model.arrays[purpose]).dot(values)
     kept = suitable(
         context, facts, stand_ins[-len(subjects) :], found.numbers, values, found.peaks
     )
@@ -74,17 +75,19 @@ def _scored(
         if query.basket:
             strong = added >= _HABIT
             habitual = set(found.numbers[strong].tolist())
-            strong[kept] = True
-            kept = strong.nonzero()[0]
-    scores = scores.take(kept)
-    best_first = (-scores).argsort(kind="stable")
-    order = kept.take(best_first)
-    numbers = found.numbers.take(order).tolist()
+            kept = None if kept is None else kept | strong
+    order = (-scores).argsort(kind="stable")
+    if kept is not None:
+        order = order.compress(kept.take(order))
+    # Few get as far as being looked at, so they become Python's numbers only then.
+    numbers, ranked_scores = found.numbers.take(order).data, scores.take(order).data
     evidence = found.pairs[:, :, BOUGHT : TEXT + 1].transpose(1, 2, 0)
     strongest = reasons.chooser(context, facts, seeds, stand_ins)
 
     def why(number: int) -> tuple[str, int | None]:
-        said = strongest(number, *evidence[order.item(numbers.index(number))].tolist())
+        said = strongest(
+            number, *evidence[order.item(indexOf(numbers, number))].tolist()
+        )
         if known and (number in known.again or said[1] is None):
             return known.reason(number) or said
         return said
@@ -92,11 +95,13 @@ def _scored(
     def vouched_for(number: int) -> bool:
         return number in habitual or (
             number in numbers
-            and vouch(*found.peaks[order[numbers.index(number)], BOUGHT:TEXT].tolist())
+            and vouch(
+                *found.peaks[order[indexOf(numbers, number)], BOUGHT:TEXT].tolist()
+            )
         )
 
     context.vouched_for = vouched_for
-    ranked = zip(numbers, scores.take(best_first).tolist(), repeat(why))
+    ranked = zip(numbers, ranked_scores, repeat(why))
     copy_cost, type_cost = model.about["repeat_costs"][purpose]
     if context.wants_add_ons:
         type_cost = max(type_cost, obscurity * TYPE_COST)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
 
 from shopplug.phrases import reason
 from shopplug.product import Product
@@ -62,25 +61,23 @@ def cards(snapshot: Snapshot, query: Query) -> list[Recommendation]:
     chosen = list(islice(found, query.n))
 
     whys = [why(number) for number, _, why in chosen]
-    named = list({seed for _, seed in whys if seed is not None})
-    products = snapshot.products([one[0] for one in chosen] + named)
-    unnamed = snapshot.words["panel.this_product"]
-    names = {
-        n: p.name or unnamed
-        for n, p in zip(named, products[len(chosen) :], strict=True)
-    }
+    said = dict.fromkeys(whys, ("", ""))
+    named = [seed for _, seed in said if seed is not None]
+    numbers = [one[0] for one in chosen] + named
+    products = dict(zip(numbers, snapshot.products(numbers), strict=True)) | pins
+    words = snapshot.words
+    for source, seed in said:
+        name = (
+            "" if seed is None else products[seed].name or words["panel.this_product"]
+        )
+        said[source, seed] = reason(words, source, name), name
     # Stages score on scales of their own; the panel's scores only ever fall.
     ceiling = next((one[1] for one in chosen if one[1] != math.inf), 0.0) + 1
-    panel, said = [], dict[Any, tuple[str, str]]()
-    for (number, score, _), why, product in zip(chosen, whys, products, strict=False):
-        if why not in said:
-            name = "" if why[1] is None else names[why[1]]
-            said[why] = reason(snapshot.words, why[0], name), name
+    panel = []
+    for (number, score, _), why in zip(chosen, whys, strict=True):
         if score < ceiling:
             ceiling = float(score)
-        panel.append(
-            Recommendation(pins.get(number, product), ceiling, why[0], *said[why])
-        )
+        panel.append(Recommendation(products[number], ceiling, why[0], *said[why]))
     return panel
 
 

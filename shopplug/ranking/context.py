@@ -28,20 +28,20 @@ class Context:
     left_out: set[int]
     #: The least and the most that a product may cost to be offered for free shipping.
     shipping_gap: tuple[float, float] | None
+    #: Whether the cards should go with the seeds, rather than stand beside them.
+    wants_add_ons: bool
     #: Whether shoppers have chosen a candidate with these seeds. The blend sets it.
     vouched_for: Callable[[int], bool] = lambda number: False
-
-    @property
-    def wants_add_ons(self) -> bool:
-        kind = self.query.kind
-        return kind == "bought_together" or (kind == "auto" and self.query.basket)
 
 
 def context_of(snapshot: Snapshot, query: Query) -> Context:
     index = snapshot.index
     seeds = _numbers_of(index, query.seeds)
-    earlier = [n for n in _numbers_of(index, query.viewed) if n not in seeds]
-    left_out = {*seeds, *_numbers_of(index, query.exclude)}
+    earlier, left_out = [], set(seeds)
+    if query.viewed:
+        earlier = [n for n in _numbers_of(index, query.viewed) if n not in left_out]
+    if query.exclude:
+        left_out.update(_numbers_of(index, query.exclude))
     if query.known:
         left_out.update(query.known.lasting)
         if query.kind == "for_you":
@@ -60,7 +60,8 @@ def context_of(snapshot: Snapshot, query: Query) -> Context:
         # Nothing goes with postage.
         seeds = [seed for seed in seeds if seed not in index.charges]
     gap = _shipping_gap(snapshot, query) if query.basket else None
-    return Context(query, snapshot, rules, seeds, earlier, left_out, gap)
+    add_ons = pinnable and (query.basket or query.kind == "bought_together")
+    return Context(query, snapshot, rules, seeds, earlier, left_out, gap, add_ons)
 
 
 def _shipping_gap(snapshot: Snapshot, query: Query) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shopplug.model import MAX_SEEDS, TAGS, Facts
+from shopplug.model import MAX_SEEDS, Facts
 from shopplug.model.fit import SAME_MODEL
 from shopplug.ranking import lists
 from shopplug.ranking.context import Context
@@ -61,26 +61,26 @@ def by_catalogue(
 ) -> tuple[str, int | None]:
     snapshot = context.snapshot
     if snapshot.model and context.query.kind not in ("similar", "replacement"):
-        facts = snapshot.model.facts
-        own, well, partner = facts.types.item(number), GOES_WELL, None
-        for seed in seeds:
-            if seed < facts.size:
-                tie = facts.goes_with.item(facts.types.item(seed), own)
-                if (
-                    tie
-                    and facts.fit_between.item(
-                        facts.fits.item(seed), facts.fits.item(number)
-                    )
-                    == SAME_MODEL
-                ):
-                    tie += GOES_WELL
-                if tie >= well:
-                    well, partner = tie, seed
+        partner = _partner(snapshot.model.facts, number, seeds)
         if partner is not None:
             return "goes_with", partner
-    tags = snapshot.index.tags
-    for name in ("category", "subcategory", "brand"):
-        code_of = tags[TAGS.index(name)].item
-        if (code := code_of(number)) and code in map(code_of, seeds):
-            return "same_brand" if name == "brand" else "same_category", None
+    rows = snapshot.index.tags.take([number, *seeds], 1).tolist()
+    brand, category, subcategory = [own and own in theirs for own, *theirs in rows]
+    if category or subcategory or brand:
+        return "same_category" if category or subcategory else "same_brand", None
     return "popular" if lists.is_top(snapshot, number) else "catalogue", None
+
+
+def _partner(facts: Facts, number: int, seeds: list[int]) -> int | None:
+    """The seed that a product goes best with, if it goes well with any."""
+    types, fits = facts.types.data, facts.fits.data
+    well, partner = GOES_WELL, None
+    for seed in seeds:
+        if seed < facts.size and (
+            tie := facts.goes_with.item(types[seed], types[number])
+        ):
+            if facts.fit_between.item(fits[seed], fits[number]) == SAME_MODEL:
+                tie += GOES_WELL
+            if tie >= well:
+                well, partner = tie, seed
+    return partner

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from shopplug.model import BOUGHT, TEXT, Facts, Floats, Ints
+from shopplug.model import BOUGHT, TEXT, Facts, Floats, Ints, Mask
 from shopplug.model.diversity import TYPE_COST
 from shopplug.model.features import FIT, GOES_WITH, SAME_TYPE
 from shopplug.model.fit import CLASH
@@ -31,20 +31,20 @@ def suitable(
     numbers: Ints,
     values: Floats,
     peaks: Floats,
-) -> Ints:
-    """The places of the candidates that may be shown.
+) -> Mask | None:
+    """Which candidates may be shown; None if all may.
 
     `values` are their features, and `peaks` their strongest ties to any of `seeds`.
     """
     if not (context.wants_add_ons or any(map(facts.fits.item, seeds))):
-        return np.arange(len(numbers))
+        return None
     bought, keep = peaks[:, BOUGHT], values[FIT] > CLASH
     if context.query.kind in ("similar", "replacement"):
-        return keep.nonzero()[0]
+        return keep
     orders = min(map(facts.orders.item, seeds))
     overruled = bought >= max(_OVERRULING, _OVERRULING_SHARE * orders)
     if not context.wants_add_ons:
-        return (keep | overruled).nonzero()[0]
+        return keep | overruled
 
     themed = (peaks[:, TEXT] >= _THEME) > np.maximum(
         values[SAME_TYPE], facts.are_main.take(numbers)
@@ -55,7 +55,7 @@ def suitable(
     # Nobody adds a phone on the way to pay for its case.
     if context.query.placement == "checkout":
         keep &= cheap
-    return keep.nonzero()[0]
+    return keep
 
 
 def vouch(orders: float, sessions: float) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from shopplug.history import Line
-from shopplug.product import Product, product_from
+from shopplug.product import Product, stored_product
 from shopplug.store.database import Database
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.values import as_amount
@@ -33,7 +33,7 @@ class Label(NamedTuple):
 
 
 def _product(text: str) -> Product:
-    return product_from(orjson.loads(text))
+    return stored_product(orjson.loads(text))
 
 
 def products(db: Database) -> Iterator[Product]:

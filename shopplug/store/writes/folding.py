@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 import orjson
 
-from shopplug.product import Fields, borrow, fold
+from shopplug.product import Fields
 from shopplug.store.catalogue import ALIAS, MATCHED, OWN, PLACEHOLDER, VARIANT
 from shopplug.store.database import Database
 from shopplug.store.sql import dumps
 from shopplug.store.writes.controls import bump
+from shopplug.store.writes.variants import borrow, fold
 
 _PRICES = {
     "price",
