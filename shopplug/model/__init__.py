@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 #: A model of another format is ignored until `train` replaces it.
-FORMAT = 4
+FORMAT = 5
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]

@@ -3,6 +3,7 @@
 Training fits weights to these features, and ranking applies them.
 """
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -18,6 +19,9 @@ USUAL_REPEAT_RATE, USUAL_PACE, USUAL_INTERVAL = 0.2, 0.05, 30 * DAY
 FOLLOWERS, ADD_ONS = 24, 8
 #: Candidates: their own products, what the first few of these lead to, bestsellers.
 _OWN, _LEADING, _LED_TO, _BESTSELLERS = 150, 100, 50, 30
+#: Only so many of a customer's latest orders count: by half for each 3, and each 15.
+MAX_ORDERS = 500
+_BY_ORDERS = np.exp2(np.arange(1 - MAX_ORDERS, 1) / [[3], [15]])
 #: So many of a customer's likeliest products join a basket's candidates.
 _LIKELIEST = 40
 
@@ -26,22 +30,17 @@ FEATURES = {
     # These are 0 for what the customer has not bought.
     "bought": 1.0,
     "times": 0.2,
-    "weeks": 0.0,
-    "months": 0.2,
+    "weeks": 0.2,
     "few_orders": 0.2,
     "many_orders": 0.2,
     "repeat_rate": 0.4,
     "pace": 0.0,
-    "pace.once": 0.0,
-    "pace.own": 0.0,
     "early": -1.5,
     "overdue": -0.2,
     "bought.sales": 0.0,
-    "bought.orders": 0.0,
     "bought.loyalty": 1.2,
     "follows": 0.5,
     "add_on": 3.0,
-    "category": 0.1,
     "has_one": -2.0,
     "sales.days": 0.3,
     "sales.weeks": 0.1,
@@ -49,7 +48,7 @@ FEATURES = {
 }
 PRIOR = np.array([*FEATURES.values()], np.float32)
 #: How many of them speak only of what was bought, and how many adjust the blend.
-OF_OWN, OF_BLEND = 15, 17
+OF_OWN, OF_BLEND = 11, 13
 
 
 class Past(NamedTuple):
@@ -126,70 +125,66 @@ class Profile(NamedTuple):
 
 
 def profile(habits: Habits, past: Past, now: float) -> Profile:
-    count = len(past.at)
     own, line = np.unique(past.products, return_inverse=True)
-    age, ago = np.maximum(now - past.at, 0), np.arange(count)[::-1]
-    fades = np.exp2([age / (-20 * DAY), age / (-90 * DAY), ago / -3, ago / -15])
-    fades[2:] /= fades[2:].sum(1, keepdims=True)
-    faded = np.array([np.bincount(line, one) for one in fades.take(past.orders, 1)])
-    times, share = np.bincount(line), faded[2] + faded[3]
-    places = first_and_last(line, past.orders, len(own))
-    first, last = age.take(places)
-
-    rate, usual = habits.repeat_rate.take(own), habits.interval.take(own)
+    age = np.maximum(now - past.at, 0)
+    by_order = _BY_ORDERS[:, -len(age) :]
+    fades = np.exp2(age / (-20 * DAY)), *by_order / by_order.sum(1, keepdims=True)
+    weeks, few, many = (np.bincount(line, one.take(past.orders)) for one in fades)
+    times, share = np.bincount(line), few + many
     lasts = habits.lasts.take(own) & (times == 1)
-    # The product's usual interval counts as one of the customer's own.
-    gaps = times - 1 + (usual > 0)
-    interval = np.where(gaps, (first - last + usual) / gaps.clip(1), USUAL_INTERVAL)
-    elapsed = last / interval.clip(DAY)
 
     leading = best(share, _LEADING)
     say = np.sqrt(share.take(leading) / share.sum())
-    led = habits.leads_to.take(own[leading], 1)
-    pull = habits.strengths.take(own[leading], 1) * say
-    # Add-ons are for what they own, not for what they have used up.
-    pull[FOLLOWERS:] *= lasts.take(leading)
-    follows, add_on = (
-        np.bincount(led[part].ravel(), pull[part].ravel(), len(habits.lasts))
-        for part in (np.s_[:FOLLOWERS], np.s_[FOLLOWERS:])
-    )
+    follows, add_on = _led_to(habits, own.take(leading), say, lasts.take(leading))
     others = follows + 0.1 * add_on
     others[habits.bestsellers] += 1e3
     others[own] = 0
-    kept = best(share * rate * ~lasts, _OWN)
-    numbers = np.concatenate([own[kept], best(others, _LED_TO + _BESTSELLERS)])
+    kept = best(share * habits.repeat_rate.take(own) * ~lasts, _OWN)
+    again = own.take(kept)
+    numbers = np.concatenate([again, best(others, _LED_TO + _BESTSELLERS)])
+
+    first, last = first_and_last(line, age.take(past.orders), len(own)).take(kept, 1)
+    times, usual = times.take(kept), habits.interval.take(again)
+    # The product's usual interval counts as one of the customer's own.
+    gaps = times - 1 + (usual > 0)
+    interval = (first - last + usual) / np.maximum(gaps, 1)
+    elapsed = last / np.where(gaps, np.maximum(interval, DAY), USUAL_INTERVAL)
 
     values = np.zeros((len(FEATURES), len(numbers)), np.float32)
-    rate, times, elapsed = rate[kept], times[kept], elapsed[kept]
-    pace, since, ones = habits.pace.take(own[kept]), ago[places[0, kept]], times > 0
-    values[:OF_OWN, : len(kept)] = [
-        ones,
+    mine, rate = values[:OF_OWN, : len(kept)], habits.repeat_rate.take(again)
+    mine[0], mine[-1] = 1, math.log((len(line) + 1) / len(own))
+    mine[1:-1] = [
         np.log(times),
-        *np.log1p(faded[:, kept] * [[1], [1], [30], [30]]),
+        *np.log1p(np.array([weeks, 30 * few, 30 * many]).take(kept, 1)),
         np.log(rate / (1 - rate)) / times,
-        np.log(pace),
-        np.log(pace) / times,
-        np.log((times - 1 + 8 * pace) / (since + 8)),
+        np.log(habits.pace.take(again)) / times,
         np.maximum(1 - elapsed, 0) ** 2,
         np.log(np.maximum(elapsed, 1)),
-        habits.sales[1].take(own[kept]),
-        ones * np.log(count),
-        ones * np.log((len(line) + 1) / len(own)),
+        habits.sales[1].take(again),
     ]
-    theirs, types = habits.types.take(own), habits.types.take(numbers)
-    habit, has_one = (
-        np.bincount(theirs, weights * (theirs > 0), types.max(initial=0) + 1)[types]
-        for weights in (faded[3] * ~lasts, lasts)
+    lasting = own[lasts]
+    owned = {*habits.types.take(lasting).tolist()} - {0}
+    values[OF_OWN] = np.log1p(100 * follows.take(numbers))
+    values[OF_OWN + 1] = np.sqrt(add_on.take(numbers) / say.sum())
+    values[OF_OWN + 2] = (
+        [one in owned for one in habits.types.take(numbers).tolist()] if owned else 0
     )
-    values[OF_OWN:] = [
-        np.log1p(100 * follows.take(numbers)),
-        np.sqrt(add_on.take(numbers) / say.sum()),
-        np.log1p(30 * habit),
-        has_one > 0,
-        *habits.sales.take(numbers, 1),
-    ]
-    timed = elapsed * (gaps[kept] > 0)
-    return Profile(numbers, values, timed, own[lasts], own[leading], say)
+    values[OF_OWN + 3 :] = habits.sales.take(numbers, 1)
+    return Profile(
+        numbers, values, elapsed * (gaps > 0), lasting, own.take(leading), say
+    )
+
+
+def _led_to(habits: Habits, own: Ints, say: Floats, lasts: Mask) -> tuple[Any, Any]:
+    """By product, how strongly these lead to it: as followers, and as add-ons."""
+    led, pull = habits.leads_to.take(own, 1), habits.strengths.take(own, 1) * say
+    # Add-ons are for what they own, not for what they have used up.
+    pull[FOLLOWERS:] *= lasts
+    follows, add_ons = (
+        np.bincount(led[part].ravel(), pull[part].ravel(), len(habits.lasts))
+        for part in (np.s_[:FOLLOWERS], np.s_[FOLLOWERS:])
+    )
+    return follows, add_ons
 
 
 def first_and_last(groups: Ints, values: Any, count: int) -> Any:

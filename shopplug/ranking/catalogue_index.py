@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
+from itertools import repeat
 
 import numpy as np
 import orjson
@@ -116,6 +117,14 @@ class CatalogueIndex:
         number = found[0] if found and found[0] < len(self.ids) else None
         self._other_ids.keep(some_id, number)
         return number
+
+    def numbers(self, ids: Sequence[str]) -> Ints:
+        """As `number`, for a great many. -1 stands for None."""
+        found = np.fromiter(map(self._numbers.get, ids, repeat(-1)), np.intp, len(ids))
+        for at in (found < 0).nonzero()[0].tolist():
+            if (number := self.number(ids[at])) is not None:
+                found[at] = number
+        return found
 
     def products(self, numbers: Sequence[int]) -> list[Product]:
         found, missing = {}, []

@@ -1,19 +1,17 @@
 """What a customer's orders make likely, as of one moment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from shopplug.model import Floats, Ints
-from shopplug.model.habits import OF_BLEND, PRIOR, Habits, Past, profile
+from shopplug.model import Floats, Ints, Mask
+from shopplug.model.habits import MAX_ORDERS, OF_BLEND, PRIOR, Habits, Past, profile
 from shopplug.ranking.snapshot import Snapshot, once
 from shopplug.settings import DAY, HOUR
 from shopplug.store import customers
 
-#: Only so many of a customer's latest orders are read.
-MAX_ORDERS = 500
 #: A product is said to be due between these shares of its usual interval.
 _DUE = 0.8, 3
 #: A history that ends this long before its training is an old export.
@@ -128,35 +126,54 @@ def _how_long(elapsed: float) -> str:
     return f"{min(elapsed, 1):.0%} of its usual interval has passed."
 
 
+@dataclass(slots=True)
+class _Remembered:
+    customer: Customer | None
+    #: When this was last known to be right.
+    mark: customers.Mark
+
+
 def customer_of(snapshot: Snapshot, name: str, now: float) -> Customer | None:
     """None for one who has ordered nothing. Call it inside `Store.read`."""
     if not snapshot.settings.remember_customers:
         return None
     db = snapshot.index.store.db
-    key = name, customers.orders_revision(db), now // HOUR
-    try:
-        return snapshot.customers[key]
-    except KeyError:
-        past = _past(snapshot, customers.bought(db, name, MAX_ORDERS), now)
+    key, mark = (name, now // HOUR), customers.mark(db)
+    kept = snapshot.customers.get(key)
+    if kept and not customers.may_differ(db, name, kept.mark, mark):
+        kept.mark = mark
+        return kept.customer
+    past = _past(snapshot, customers.bought(db, name, MAX_ORDERS), now)
     found = past and Customer(
         snapshot, past, max(_shops_time(snapshot, now), past.at[-1])
     )
-    snapshot.customers.keep(key, found)
+    snapshot.customers.keep(key, _Remembered(found, mark))
     return found
 
 
-def _past(
-    snapshot: Snapshot, orders: Sequence[tuple[float, list[str]]], now: float
-) -> Past | None:
-    index, times, baskets = snapshot.index, [], list[Any]()
-    for at, ids in orders:
-        if numbers := set(map(index.number, ids)).difference([None], index.charges):
-            times.append(min(at, now))
-            baskets.append(numbers)
-    if not times:
+def _past(snapshot: Snapshot, bought: customers.Bought, now: float) -> Past | None:
+    numbers, width = snapshot.index.numbers(bought.ids), len(snapshot.index.ids)
+    # One number for each order and product, so that an order has none twice.
+    lines = np.arange(len(bought.at)).repeat(bought.sizes) * width + numbers
+    lines = np.sort(lines[_merchandise(snapshot).take(numbers)])
+    if not len(lines):
         return None
-    places = np.arange(len(times)).repeat([len(one) for one in baskets])
-    return Past(np.array(times), np.array([n for one in baskets for n in one]), places)
+    orders, products = np.divmod(lines[_begins(lines)], width)
+    begins = _begins(orders)
+    times = np.minimum(bought.at, now).take(orders[begins])
+    return Past(times, products, begins.cumsum() - 1)
+
+
+def _begins(in_order: Ints) -> Mask:
+    return np.concatenate([[True], in_order[1:] != in_order[:-1]])
+
+
+@once
+def _merchandise(snapshot: Snapshot) -> Mask:
+    """By product. The last place, -1, is for an id that means none."""
+    found = np.ones(len(snapshot.index.ids) + 1, bool)
+    found[[-1, *snapshot.index.charges]] = False
+    return found
 
 
 def _shops_time(snapshot: Snapshot, now: float) -> float:

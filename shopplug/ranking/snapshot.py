@@ -97,7 +97,7 @@ class Snapshot:
         self.repriced: dict[str, int] = {}
         if before and not by_price and self._ranks_as(before):
             self.worked_out, self.panels = before.worked_out, before.panels
-            self.repriced = before.repriced
+            self.customers, self.repriced = before.customers, before.repriced
             changed = catalogue.changed_ids(index.store.db, before.index.revision)
             self.repriced.update(dict.fromkeys(changed, index.revision))
 

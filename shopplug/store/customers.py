@@ -4,7 +4,9 @@ A customer is known by an account's id or, as a guest, by an address. Anyone can
 address, so its guest orders go to an account only if that has proved it to be its own.
 """
 
-import orjson
+from typing import NamedTuple
+
+import msgspec
 
 from shopplug.store.addresses import address_key
 from shopplug.store.database import Database
@@ -12,6 +14,8 @@ from shopplug.values import as_address
 
 #: With an address's key, this names a customer without keeping the address readable.
 BY_ADDRESS = "address:"
+#: So many new orders are quicker to look through than a customer's own are to read.
+_FEW = 200
 _OWNER_OF = f"""coalesce((select customer from orders as first
     where first.address_key = nullif({{0}}, '') and customer is not null
     and email_verified order by at limit 1), '{BY_ADDRESS}' || nullif({{0}}, ''))"""
@@ -24,6 +28,15 @@ THEIRS = f"""(customer = ?1 or address_key = substr(?1, {len(BY_ADDRESS) + 1})
     or (customer is null and address_key in (
         select address_key from orders where customer = ?1 and +email_verified
     ) and {OWNER} = ?1))"""
+
+
+class _Line(msgspec.Struct, array_like=True, gc=False):
+    """The start of a stored line. Reading the rest would take most of the time."""
+
+    product_id: str
+
+
+_LINES = msgspec.json.Decoder(list[_Line])
 
 
 def stored_name(db: Database, customer: str) -> str:
@@ -40,12 +53,21 @@ def owner(db: Database, customer: str) -> str:
     return db.conn.execute(sql, (name.removeprefix(BY_ADDRESS),)).fetchone()[0] or name
 
 
-def bought(db: Database, customer: str, most: int) -> list[tuple[float, list[str]]]:
-    """The time and product ids of their latest orders that stand, oldest first."""
+class Bought(NamedTuple):
+    #: By order, oldest first: its time, and how many of `ids` are its lines'.
+    at: list[float]
+    sizes: list[int]
+    ids: list[str]
+
+
+def bought(db: Database, customer: str, most: int) -> Bought:
+    """Their latest orders that stand."""
     sql = f"""select at, lines from orders where {THEIRS} and not +cancelled
         order by +at desc, rowid desc limit ?2"""
-    rows = db.conn.execute(sql, (owner(db, customer), most)).fetchall()
-    return [(at, [x[0] for x in orjson.loads(lines)]) for at, lines in reversed(rows)]
+    rows = db.conn.execute(sql, (owner(db, customer), most)).fetchall()[::-1]
+    orders = [_LINES.decode(lines) for _, lines in rows]
+    ids = [line.product_id for lines in orders for line in lines]
+    return Bought([at for at, _ in rows], [*map(len, orders)], ids)
 
 
 def most_frequent(db: Database) -> str | None:
@@ -54,8 +76,28 @@ def most_frequent(db: Database) -> str | None:
     return next((name for (name,) in db.conn.execute(sql)), None)
 
 
-def orders_revision(db: Database) -> int:
-    return db.conn.execute("select orders_revision from shop").fetchone()[0]
+class Mark(NamedTuple):
+    """How far the shop's orders had got at some moment."""
+
+    edits: int
+    last_row: int
+
+
+def mark(db: Database) -> Mark:
+    sql = "select order_edits, (select ifnull(max(rowid), 0) from orders) from shop"
+    return Mark(*db.conn.execute(sql).fetchone())
+
+
+def may_differ(db: Database, customer: str, then: Mark, now: Mark) -> bool:
+    """Whether a customer's orders may have changed between two marks."""
+    if then == now:
+        return False
+    # A vacuum can number the rows anew.
+    if then.edits != now.edits or not 0 < now.last_row - then.last_row < _FEW:
+        return True
+    sql = f"select 1 from orders not indexed where rowid > ?2 and {THEIRS}"
+    found = db.conn.execute(sql, (owner(db, customer), then.last_row))
+    return bool(found.fetchall())
 
 
 def signed_in(db: Database, visitor: str | None) -> str | None:

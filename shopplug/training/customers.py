@@ -11,6 +11,7 @@ from shopplug.model import Facts, Floats, Ints, Labels
 from shopplug.model.features import CANDIDATES, candidates, feature_names, features
 from shopplug.model.habits import (
     FEATURES,
+    MAX_ORDERS,
     OF_BLEND,
     PRIOR,
     Past,
@@ -25,11 +26,13 @@ from shopplug.training.neighbours import Neighbours
 from shopplug.training.sparse import Matrix
 
 #: The most orders that are predicted, and the share of all that may be hidden for it.
-_MAX_ORDERS, _MAX_HIDDEN = 1_000, 0.3
+_MAX_PREDICTED, _MAX_HIDDEN = 1_000, 0.3
 #: The most questions for each task of the blend, and the most seeds of each.
 _ASKED = {"basket": (800, 20), "product": (300, 1)}
 #: How firmly weights are held to where they start: about this many answers' worth.
 _PULL = 20
+#: A second fit looks only at so many of each order's likeliest products.
+_CONTENDERS = 40
 _ADD_ON = list(FEATURES).index("add_on")
 
 
@@ -59,10 +62,24 @@ def returns(lines: pd.DataFrame, since: float, most: int) -> Iterator[Return]:
     products, firsts = lines["product"].to_numpy(), who.searchsorted(who)
     wanted = ((at >= since) & (at > at[firsts])).nonzero()[0]
     for one in wanted[np.argsort(-at[wanted], kind="stable")[:most]].tolist():
-        first = firsts[one]
+        first = max(firsts[one], one - MAX_ORDERS)
         before = slice(starts[first], starts[one])
         past = Past(at[first:one], products[before], order[before] - first)
         yield Return(who[one], past, at[one], products[before.stop : starts[one + 1]])
+
+
+def _for_next_order(known: list[tuple[Return, Profile]]) -> Floats:
+    """A panel shows few, so their order is worth more than that of the long tail."""
+    asked = [(own.features, np.isin(own.numbers, one.products)) for one, own in known]
+    weights = PRIOR
+    for most in (None, _CONTENDERS):
+        tops = (np.argsort(-weights.dot(features))[:most] for features, _ in asked)
+        questions = [
+            (features[:, top], right[top].nonzero()[0])
+            for (features, right), top in zip(asked, tops, strict=True)
+        ]
+        weights = softmax.fit(questions, weights, _PULL)
+    return weights
 
 
 class Customers:
@@ -77,16 +94,12 @@ class Customers:
         self._names: dict[str, list[str]] = {}
         times = self._lines.drop_duplicates("order")["at"].to_numpy()
         since = times[-1 - int(len(times) * _MAX_HIDDEN)] if len(times) else 0
-        hidden = list(returns(self._lines, since, _MAX_ORDERS))
+        hidden = list(returns(self._lines, since, _MAX_PREDICTED))
         if hidden:
             earlier = self._lines[self._lines["at"] < hidden[-1].at]
             then = habits(earlier, *self._catalogue)
             self._known = [(one, profile(then, one.past, one.at)) for one in hidden]
-            asked = [
-                (own.features, np.isin(own.numbers, one.products).nonzero()[0])
-                for one, own in self._known
-            ]
-            self._weights = softmax.fit(asked, PRIOR, _PULL)
+            self._weights = _for_next_order(self._known)
             # Customers seldom come back for add-ons that they were never shown.
             self._weights[_ADD_ON] = max(self._weights[_ADD_ON], PRIOR[_ADD_ON])
 

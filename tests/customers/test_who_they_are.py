@@ -23,7 +23,7 @@ def hooks(kitchen):
 
 def bought(shop, customer):
     with shop.store.read() as db:
-        return [one for _, lines in customers.bought(db, customer, 99) for one in lines]
+        return customers.bought(db, customer, 99).ids
 
 
 def load(shop, text, name="orders.csv"):
