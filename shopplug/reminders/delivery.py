@@ -4,12 +4,25 @@ import re
 import smtplib
 import socket
 import ssl
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from traceback import walk_tb
 
 from shopplug.errors import ShopPlugError
 from shopplug.reminders.message import Email
+from shopplug.reminders.outward import outward_calls
 
 Send = Callable[[Email], object]
+
+_MISTAKES = (
+    NameError,
+    AttributeError,
+    TypeError,
+    ValueError,
+    LookupError,
+    ArithmeticError,
+)
+_FRAMEWORKS = "flask", "werkzeug", "jinja2", "django"
 
 
 class DeliveryError(ShopPlugError):
@@ -42,26 +55,52 @@ class BadRecipientError(RefusedError):
     """The address does not exist. It is never mailed again."""
 
 
-class Carrier:
-    """Delivers through a function of the shop's own. Other carriers override it."""
-
-    def __init__(self, send: Send) -> None:
-        self._send = send
-
-    def open(self) -> None:
+class Carrier(ABC):
+    def open(self) -> None:  # noqa: B027
         """Get ready, so that no wait comes between the last check and the sending."""
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027
         """Let go of the connection, if there is one."""
 
+    @abstractmethod
+    def transmit(self, email: Email) -> None: ...
+
     def send(self, email: Email) -> None:
-        # Django's mail and Flask-Mail let smtplib's errors through.
+        """Raises only DeliveryError."""
         try:
-            self._send(email)
+            self.transmit(email)
         except DeliveryError:
             raise
         except Exception as error:
             raise explain(error) from error
+
+
+class OwnMailer(Carrier):
+    """A function of the shop's. Django's mail and Flask-Mail raise smtplib's errors."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+
+    def transmit(self, email: Email) -> None:
+        before = outward_calls()
+        try:
+            self._send(email)
+        except (DeliveryError, OSError):
+            raise
+        except Exception as error:
+            # A connection that was open already is not seen, so both must hold.
+            if outward_calls() == before and _is_a_mistake(error):
+                raise CannotSendError(
+                    f"The mailer failed before it sent: {type(error).__name__}: {error}"
+                ) from error
+            raise
+
+
+def _is_a_mistake(error: Exception) -> bool:
+    """In the mailer's code, or in its use of a framework or a template."""
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    raiser = frame.f_globals.get("__name__", "").partition(".")[0]
+    return isinstance(error, _MISTAKES) or raiser in _FRAMEWORKS
 
 
 def explain(error: Exception) -> DeliveryError:
@@ -83,6 +122,10 @@ def explain(error: Exception) -> DeliveryError:
         error, ConnectionRefusedError | socket.gaierror | ssl.SSLCertVerificationError
     ):
         return CannotSendError(f"Cannot reach the mail server: {error}")
+    # A mail service's client, as of requests or httpx, raises with the answer in hand.
+    status = getattr(getattr(error, "response", error), "status_code", None)
+    if status in range(400, 500):
+        return TryLaterError(f"The mail service refused the email: {error}")
     if isinstance(error, ImportError):
         return CannotSendError(f"The mailer cannot be loaded: {error}")
     return DeliveryError(f"An email may not have gone: {type(error).__name__}: {error}")

@@ -63,15 +63,10 @@ def render(settings: Settings, template: str, values: Mapping[str, Any]) -> str:
 
 def frame(settings: Settings, locale: str) -> dict[str, Any]:
     """What every template is given."""
-    language = locale.partition("_")[0]
-    name = shop_name(settings)
-    words = phrases(locale, settings.phrases)
+    language, name = locale.partition("_")[0], shop_name(settings)
     return {
         "language": language if language in LANGUAGES else "en",
-        "words": {
-            key: text.replace("{shop}", name or words["email.this_shop"])
-            for key, text in words.items()
-        },
+        "words": _words(locale, name, *settings.phrases.items()),
         "shop_name": name,
         "shop_url": settings.shop_url,
         "logo_url": settings.logo_url,
@@ -80,11 +75,20 @@ def frame(settings: Settings, locale: str) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=32)
+def _words(locale: str, shop: str, *overrides: tuple[str, str]) -> Mapping[str, str]:
+    words = phrases(locale, dict(overrides))
+    shop = shop or words["email.this_shop"]
+    return {key: text.replace("{shop}", shop) for key, text in words.items()}
+
+
 def shop_name(settings: Settings) -> str:
     sender = settings.mail_from.rpartition("<")[0].strip('" ')
+    if name := settings.shop_name or sender:
+        return name
     host = urlsplit(settings.shop_url or settings.public_url).hostname
     host = host or parseaddr(settings.mail_from)[1].partition("@")[2]
-    return settings.shop_name or sender or host.removeprefix("www.")
+    return host.removeprefix("www.")
 
 
 def tagged(url: str, settings: Settings) -> str:
@@ -119,6 +123,8 @@ def basket_values(
         return made._replace(name=_short(made.name), url=url, image=image)
 
     def name(item: Item) -> str:
+        if not item.product.translations:
+            return item.name
         return item.name.replace(
             item.product.name, maker.card(item.product).name, bool(item.product.name)
         )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email import policy
 from email.header import Header
-from email.message import EmailMessage
 from email.utils import format_datetime, formataddr, parseaddr
+from functools import lru_cache
 from typing import Any
 
 import css_inline
@@ -25,6 +25,7 @@ MAX_BYTES = 90_000
 #: Refolding would turn a long unsubscribe URL into encoded words, which providers
 #: ignore, and on some Pythons drops the quotes around a sender's name.
 _POLICY = policy.SMTP.clone(refold_source="none")
+_UTF8_POLICY = _POLICY.clone(utf8=True)
 _INLINER = css_inline.CSSInliner()
 
 
@@ -47,14 +48,33 @@ class Email:
 
     def as_bytes(self) -> bytes:
         """The message as SMTP carries it."""
-        message = EmailMessage(_POLICY.clone(utf8=not ascii_domain(self.to).isascii()))
-        subject = Header(self.subject, header_name="Subject").encode()
-        own = {"From": self.sender, "To": ascii_domain(self.to), "Subject": subject}
-        for name, value in (own | self.headers).items():
-            message.set_raw(name, value)
-        message.set_content(self.text, cte="quoted-printable")
-        message.add_alternative(self.html, subtype="html", cte="quoted-printable")
-        return message.as_bytes()
+        to, boundary = ascii_domain(self.to), secrets.token_hex(12)
+        headers = {
+            "From": self.sender,
+            "To": to,
+            "Subject": Header(self.subject, header_name="Subject").encode(),
+            **self.headers,
+            "MIME-Version": "1.0",
+            "Content-Type": f'multipart/alternative; boundary="{boundary}"',
+        }
+        rules = _POLICY if to.isascii() else _UTF8_POLICY
+        parts = [
+            b"".join(rules.fold_binary(name, text) for name, text in headers.items()),
+            _part("plain", self.text),
+            _part("html", self.html),
+        ]
+        divider = f"\r\n--{boundary}".encode()
+        return (divider + b"\r\n").join(parts) + divider + b"--\r\n"
+
+
+def _part(kind: str, text: str) -> bytes:
+    """EmailMessage would take longer over this than all the rest of a reminder."""
+    head = (
+        f'Content-Type: text/{kind}; charset="utf-8"\r\n'
+        "Content-Transfer-Encoding: quoted-printable\r\n\r\n"
+    )
+    lines = text.encode().splitlines()
+    return head.encode() + binascii.b2a_qp(b"\r\n".join([*lines, b""]))
 
 
 def ascii_domain(address: str) -> str:
@@ -99,11 +119,10 @@ def compose(shop: Shop, links: Links, decision: Decision) -> Email | None:
         "postal_address": settings.postal_address,
     }
     text, html = _bodies(settings, reminder, values)
-    name, address = parseaddr(settings.mail_from)
-    domain = address.rpartition("@")[2]
+    sender, domain = _sender(settings.mail_from, shop_name(settings))
     return Email(
         to=decision.email or "",
-        sender=formataddr((" ".join((name or shop_name(settings)).split()), address)),
+        sender=sender,
         subject=values["subject"],
         text=text,
         html=html,
@@ -120,6 +139,14 @@ def compose(shop: Shop, links: Links, decision: Decision) -> Email | None:
         unsubscribe_url=values["unsubscribe_url"],
         discount_code=values["discount_code"],
     )
+
+
+@lru_cache(maxsize=8)
+def _sender(mail_from: str, shop: str) -> tuple[str, str]:
+    """The From header, and its domain."""
+    name, address = parseaddr(mail_from)
+    header = formataddr((" ".join((name or shop).split()), address))
+    return header, address.rpartition("@")[2]
 
 
 def _bodies(

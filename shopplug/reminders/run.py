@@ -21,6 +21,7 @@ from shopplug.reminders.delivery import (
     Carrier,
     DeliveryError,
     MailboxFullError,
+    OwnMailer,
     Send,
     TryLaterError,
 )
@@ -119,7 +120,7 @@ def carrier_for(shop: Shop, send: Send | None) -> Carrier:
         )
     sender = sender_address(settings.mail_from)
     if send:
-        return Carrier(send)
+        return OwnMailer(send)
     if settings.mail_webhook_url:
         from shopplug.reminders.webhook import Webhook
 

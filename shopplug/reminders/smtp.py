@@ -23,7 +23,6 @@ THIS_HOST = ("localhost", "127.0.0.1", "::1")
 
 class Smtp(Carrier):
     def __init__(self, url: str, sender: str) -> None:
-        super().__init__(self._transmit)
         try:
             parts = urlsplit(url)
             self._secure = {"smtp": False, "smtps": True}[parts.scheme]
@@ -89,7 +88,7 @@ class Smtp(Carrier):
                 server.quit()
             server.close()
 
-    def _transmit(self, email: Email) -> None:
+    def transmit(self, email: Email) -> None:
         self.open()
         assert self._server is not None
         try:

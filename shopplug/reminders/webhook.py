@@ -27,14 +27,13 @@ TARGET = "reminder"
 
 class Webhook(Carrier):
     def __init__(self, settings: Settings) -> None:
-        super().__init__(self._post)
         self._settings = settings
         self._session = requests.Session()
 
     def close(self) -> None:
         self._session.close()
 
-    def _post(self, email: Email) -> None:
+    def transmit(self, email: Email) -> None:
         body = dumps(self._payload(email)).encode()
         headers = signing.sign(self._settings.secret, body, TARGET)
         try:

@@ -1,8 +1,12 @@
 import json
 import smtplib
 import ssl
+from contextlib import suppress
+from urllib.parse import urlsplit
 
+import flask
 import pytest
+import requests
 import trustme
 from admin.merchant import PASSWORD, Merchant
 from aiosmtpd.smtp import AuthResult
@@ -288,11 +292,37 @@ def test_a_mail_service_gets_signed_json(teashop, reopen, inbox, status, afterwa
     assert inbox.to == []
 
 
-@pytest.mark.parametrize(("bug", "left"), [(ImportError, 2), (KeyError, 1)])
-def test_a_bug_in_the_shops_own_mailer_stops_the_run(teashop, bug, left):
+def refused(email):
+    answer = requests.Response()
+    answer.status_code = 401
+    answer.raise_for_status()
+
+
+@pytest.mark.parametrize(
+    "send",
+    [
+        lambda email: __import__("no_such_mailer"),
+        lambda email: {}["MAIL_KEY"],
+        lambda email: email.recipient,
+        lambda email: flask.render_template("outside_a_request.html"),
+        refused,
+    ],
+)
+def test_a_mailer_that_fails_before_it_sends_uses_up_no_email(teashop, clock, send):
+    for _ in range(3):
+        with suppress(ShopPlugError):
+            assert remind(teashop, send=send).sent == 0
+    clock.advance(hours=1)
+    assert remind(teashop).sent == 2
+
+
+def test_a_mailer_that_fails_after_it_sent_does_not_send_again(teashop):
     def send(email):
-        raise bug
+        server = urlsplit(teashop.settings.smtp_url)
+        with smtplib.SMTP(server.hostname, server.port) as connection:
+            connection.sendmail("shop@example.com", email.to, email.as_bytes())
+        return {}["id"]
 
     with pytest.raises(ShopPlugError, match="Stopped"):
         remind(teashop, send=send)
-    assert remind(teashop).sent == left
+    assert remind(teashop).sent == 1
