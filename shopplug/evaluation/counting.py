@@ -23,7 +23,7 @@ from shopplug.settings import DAY, HOUR
 from shopplug.shop import Shop
 from shopplug.store import controls, reports
 from shopplug.store.database import Database
-from shopplug.store.privacy import UNLINKED
+from shopplug.store.erased import UNLINKED
 from shopplug.store.reports import CLICK, IMPRESSION, LATE, Figures, Step
 
 RECOUNTABLE = 30 * DAY

@@ -1,8 +1,8 @@
 """What a restored backup must be told before any mail goes.
 
 It is a text file beside the shop's, which a restore leaves in place. Each line has a
-time, what happened, and a basket's number or the key of an address or account. The
-shop's file keeps the length up to which it knows them.
+time, what happened, and a basket's number or the key of an address, an account or
+a visitor. The shop's file keeps the length up to which it knows them.
 """
 
 import logging

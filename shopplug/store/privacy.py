@@ -8,11 +8,10 @@ import orjson
 from shopplug.store import customers
 from shopplug.store.addresses import address_key
 from shopplug.store.database import Database
+from shopplug.store.erased import account_key, visitor_key
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.values import SIGNED_OUT, as_address
 
-#: Begins the name that stands for a visitor who has been forgotten.
-UNLINKED = "unlinked:"
 #: The address key of an order that was unlinked from its buyer. No copy links it again.
 FORGOTTEN = ""
 
@@ -38,17 +37,10 @@ _KEY, VISITOR = f"address_key in {JSON_LIST}", f"visitor in {JSON_LIST}"
 _UNDER_NO_OTHER = f"{_KEY} or ({VISITOR} and address_key is null)"
 _PAIRS = """select {0} from visitors where {1} = ?1 union select {0} from baskets
     where {1} = ?1 union select {0} from orders where {1} = ?1"""
+_HAVE_VISITORS = "events", "orders", "baskets", "impressions", "clicks", "participants"
 #: A shop may have used addresses as its visitors' ids, and a file as its customers'.
 _NAMED_BY_ADDRESS = " union ".join(
-    f"select visitor from {table} where instr(visitor, '@')"
-    for table in (
-        "events",
-        "orders",
-        "baskets",
-        "impressions",
-        "clicks",
-        "participants",
-    )
+    f"select visitor from {table} where instr(visitor, '@')" for table in _HAVE_VISITORS
 )
 _ACCOUNTS_BY_ADDRESS = " union ".join(
     f"select customer from {table} where instr(customer, '@')"
@@ -108,16 +100,17 @@ def _account_of(db: Database, key: str, likely: bool) -> str:
     return row[0] if row else customers.BY_ADDRESS + key
 
 
-def account_key(db: Database, customer: str) -> str:
-    """Stands for an account in the ledger, which must name nobody."""
-    return address_key(db, f"account {customer.encode().hex()}")
-
-
 def by_account_key(db: Database, key: str) -> list[Person]:
     sql = """select customer from orders where customer not null
         union select customer from sign_ins"""
     names = [name for (name,) in db.conn.execute(sql).fetchall()]
     return [by_customer(db, name) for name in names if account_key(db, name) == key]
+
+
+def by_visitor_key(db: Database, key: str) -> list[Person]:
+    sql = " union ".join(f"select visitor from {table}" for table in _HAVE_VISITORS)
+    names = [name for (name,) in db.conn.execute(sql).fetchall() if name]
+    return [by_visitor(db, name) for name in names if visitor_key(db, name) == key]
 
 
 def _visitors_of(db: Database, names: set[str], likely: bool) -> set[str]:

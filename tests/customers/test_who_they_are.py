@@ -191,10 +191,11 @@ def test_erasure_reaches_the_account_and_survives_an_undo(hooks, shop, account, 
     assert ANN not in "".join(shop.store.db.conn.iterdump())
 
 
-def test_a_restored_backup_forgets_an_erased_account_again(hooks, shop, tmp_path):
-    hooks.on_order(None, "1", ["tea"], customer="ann")
+@pytest.mark.parametrize("who", [{"customer": "ann"}, {"visitor": "v"}])
+def test_a_restored_backup_forgets_the_erased_again(hooks, shop, tmp_path, who):
+    hooks.on_order("v", "1", ["tea"], customer="ann")
     shop.backup(tmp_path / "copy.db")
-    erase_personal_data(shop, customer="ann")
+    erase_personal_data(shop, **who)
     shutil.copy(f"{shop.path}.ledger", tmp_path / "copy.db.ledger")
     assert bought(Shop(tmp_path / "copy.db"), "ann") == []
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from shopplug import Line, Order, Product, Shop
 from shopplug.errors import InputError
-from shopplug.privacy import erase_personal_data
+from shopplug.privacy import erase_personal_data, export_personal_data
 from shopplug.records import OrdersSaved
 from shopplug.store import imports
 from shopplug.store.writes import undoing
@@ -110,9 +110,36 @@ def test_neither_an_undo_nor_a_new_reading_brings_back_an_erased_buyer(shop, wri
     shop.import_file(write(SALES), decimal="comma")
     erase_personal_data(shop, email="ann@example.com")
     shop.undo_import()
-    assert erased not in "".join(shop.store.db.conn.iterdump()).replace(erased, "", 1)
+    # Only its refusal and the note of its erasure have the key.
+    assert erased not in "".join(shop.store.db.conn.iterdump()).replace(erased, "", 2)
     shop.import_file(write(SALES), decimal="comma")
     assert (keys()["1"], bool(keys()["2"])) == ("", True)
+
+
+@pytest.mark.parametrize("undone", [False, True])
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo"])
+def test_no_later_import_brings_back_an_erased_visitor(shop, write, undone, zone):
+    rows = "\n2024-03-01 10:05,ann,purchase,mug\n2024-03-01 10:00,bob,view,tea"
+    shop.import_file(write(VIEWS + rows))
+    erase_personal_data(shop, visitor="ann")
+    if undone:
+        shop.undo_import()
+    shop.import_file(write(VIEWS + rows), timezone=zone)
+    shop.import_file(write(VIEWS.replace("03-01", "02-01")))
+    sql = "select visitor from events union all select visitor from orders"
+    names = [name for (name,) in shop.store.db.execute(sql)]
+    assert (len(names), "ann" in names, "bob" in names) == (4, False, True)
+
+
+def test_an_erased_address_stays_off_orders_that_are_imported_afresh(shop, write):
+    shop.import_file(write(SALES), decimal="point")
+    erase_personal_data(shop, email="ann@example.com")
+    shop.undo_import()
+    shop.import_file(write(SALES), decimal="point")
+    held = [
+        export_personal_data(shop, email=f"{x}@example.com") for x in ("ann", "bob")
+    ]
+    assert [len(one["orders"]) for one in held] == [0, 1]
 
 
 def test_orders_without_dates_are_not_new_a_year_later(shop, write, clock):

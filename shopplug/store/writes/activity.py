@@ -10,7 +10,7 @@ from shopplug.records import Browser, Step
 from shopplug.store import tickets
 from shopplug.store.baskets import lines
 from shopplug.store.database import Database
-from shopplug.store.privacy import UNLINKED
+from shopplug.store.erased import UNLINKED, without_them
 from shopplug.store.sql import dumps
 from shopplug.store.writes import baskets
 
@@ -114,7 +114,7 @@ def add_imported(db: Database, said: records.EventsImported, now: float) -> int:
     Counting identical rows is several times faster than a unique index, and
     keeps true repeats.
     """
-    events = said.events
+    events = without_them(db, said.events)
     sql = "select at, visitor, type, product_id from events where at between ? and ?"
     stored = Counter(db.conn.execute(sql, (events[0].at, events[-1].at)))
     if stored:

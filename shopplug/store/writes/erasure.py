@@ -1,8 +1,8 @@
 """Letting go of personal data, while keeping what training learns from."""
 
-import hmac
 import secrets
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from shopplug.batches import in_batches
@@ -10,7 +10,8 @@ from shopplug.settings import DAY
 from shopplug.store import customers, events, ledger
 from shopplug.store.connection import Connections
 from shopplug.store.database import Database
-from shopplug.store.privacy import FORGOTTEN, UNLINKED, VISITOR, Person, account_key
+from shopplug.store.erased import UNLINKED, account_key, stranger, visitor_key
+from shopplug.store.privacy import FORGOTTEN, VISITOR, Person
 from shopplug.store.reports import ATTRIBUTION
 from shopplug.store.sql import JSON_LIST, dumps
 from shopplug.store.writes import addresses, sign_ins
@@ -42,19 +43,13 @@ _MENTIONS = "exists (select 1 from json_each(?) where instr(lower({}), lower(val
 class _Sweeper:
     """Changes rows in short turns, having found them without the write lock.
 
-    In its SQL, `stranger(visitor)` is a random name, the same in every table. It is
-    made with a key that is never stored, so sessions stay whole but lead to nobody.
+    In its SQL, `stranger(visitor)` is a random name, the same in every table.
     """
 
     def __init__(self, store: Connections) -> None:
         self._store = store
-        self._key = secrets.token_bytes(32)
-        store.db.conn.create_function("stranger", 1, self._stranger)
-
-    def _stranger(self, visitor: str | None) -> str | None:
-        if visitor is None or visitor.startswith(UNLINKED):
-            return visitor
-        return UNLINKED + hmac.digest(self._key, visitor.encode(), "sha256")[:8].hex()
+        renamed = partial(stranger, key=secrets.token_bytes(32))
+        store.db.conn.create_function("stranger", 1, renamed)
 
     def sweep(
         self, change: str, where: str, values: Sequence[object] = (), key: str = "rowid"
@@ -88,9 +83,7 @@ def erase(store: Connections, person: Person, at: float) -> int:
         for key in person.keys:
             addresses.refuse(db, key, "erased", at)
             ledger.append(db, at, "erased", key)
-        for name in person.customers:
-            if not name.startswith(customers.BY_ADDRESS):
-                ledger.append(db, at, "forgot", account_key(db, name))
+        _note_erased(db, person, at)
     sweep = _Sweeper(store).sweep
     if person.visitors:
         count += sweep(_UNLINK_EVENTS, VISITOR, [visitors])
@@ -127,6 +120,19 @@ def erase(store: Connections, person: Person, at: float) -> int:
         sql = f"update failures set last_message = '' where {mentions}"
         db.conn.execute(sql, (dumps(person.visitors + person.emails),))
     return count
+
+
+def _note_erased(db: Database, person: Person, at: float) -> None:
+    """For a restored backup, and for files that tell their past again."""
+    gone = [visitor_key(db, one) for one in person.visitors]
+    if person.customers:
+        names = (x for x in person.customers if not x.startswith(customers.BY_ADDRESS))
+        for key in (accounts := [account_key(db, name) for name in names]):
+            ledger.append(db, at, "forgot", key)
+        gone += accounts + person.keys
+    else:
+        ledger.append(db, at, "left", gone[0])
+    db.conn.executemany("replace into erased values (?, ?)", [(x, at) for x in gone])
 
 
 def drop_log(store: Connections, before: float, ended: Sequence[int]) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shopplug.history import MADE_UP, SESSION_GAP, Line, Order
 from shopplug.records import OrdersSaved
 from shopplug.settings import DAY, HOUR
-from shopplug.store import customers, ledger
+from shopplug.store import customers, erased, ledger
 from shopplug.store.addresses import address_key, key_of
 from shopplug.store.baskets import unpacked
 from shopplug.store.database import Database
@@ -73,10 +73,11 @@ def _save(
     if said.live and not (new.customer or (old and old.live)):
         new = new._replace(customer=customers.signed_in(db, new.visitor))
     row = _merged(old, new, order, now) if old else new
-    if old and old.address_key == FORGOTTEN:
+    is_forgotten = old and old.address_key == FORGOTTEN
+    if is_forgotten or (not old and _is_of_the_erased(db, row)):
         lines = dumps([line.packed()[:4] for line in unpacked(row.lines)])
         row = row._replace(
-            visitor=old.visitor,
+            visitor=old.visitor if old else erased.stranger(row.visitor),
             basket_id=None,
             address_key=FORGOTTEN,
             lines=lines,
@@ -144,6 +145,21 @@ def _visitor(db: Database, order: Order) -> str | None:
     rows = db.conn.execute(sql, (earlier, order.at - SESSION_GAP))
     chosen = products_of(db, [Line(one) for (one,) in rows.fetchall()])
     return earlier if chosen & products_of(db, order.lines) else visitor
+
+
+def _is_of_the_erased(db: Database, row: _Row) -> bool:
+    """Placed before its buyer was erased. A file's dates may be a day out."""
+    if not erased.has_any(db):
+        return False
+    name = row.customer or ""
+    keys = (
+        row.address_key,
+        row.visitor and erased.visitor_key(db, row.visitor),
+        name.removeprefix(customers.BY_ADDRESS),
+        erased.account_key(db, name),
+    )
+    placed = row.at if row.file is None else row.at - DAY
+    return any(placed < erased.until(db, key) for key in keys)
 
 
 def _is_another(db: Database, old: _Row, new: _Row, order: Order, now: float) -> bool:

@@ -30,6 +30,9 @@ def catch_up(store: Connections) -> None:
             elif what == "forgot":
                 for person in privacy.by_account_key(db, subject):
                     erasure.erase(store, person, at)
+            elif what == "left":
+                for person in privacy.by_visitor_key(db, subject):
+                    erasure.erase(store, person, at)
             elif what != "restored":
                 addresses.refuse(db, subject, what, at)
         ledger.append(db, 0, "restored")

@@ -5,8 +5,8 @@ from shopplug.settings import DAY
 from shopplug.store import catalogue, controls
 from shopplug.store.baskets import unpacked
 from shopplug.store.database import Database
+from shopplug.store.erased import UNLINKED
 from shopplug.store.orders import products_of
-from shopplug.store.privacy import UNLINKED
 from shopplug.store.reports import ATTRIBUTION, LATE
 from shopplug.store.sql import dumps
 
