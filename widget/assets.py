@@ -13,6 +13,10 @@ QUEUE = (
     'for(const v of["consent","view","add","remove","basket"])'
     "shopplug[v]||=(...a)=>shopplug.push([v,...a])"
 )
+#: Unlike any `<script src>`, an import holds up no event of the page, not even `load`.
+LOADER = (
+    f"{QUEUE};import(document.currentScript.dataset.shopplugSrc).catch(console.warn)"
+)
 
 
 @cache
@@ -41,13 +45,13 @@ def style_tag(base: str | None, nonce: str | None = None) -> str:
 
 
 def script_tags(base: str | None, nonce: str | None = None) -> str:
-    """`async`, since a deferred script that hangs holds up the shop's own."""
+    """A path is the shop's own server, whose policy may forbid inline scripts."""
     if base is None:
         return ""
-    return (
-        f"<script{_nonce(nonce)}>{QUEUE}</script>\n"
-        f'<script src="{escape(base)}/widget.js" async{_nonce(nonce)}></script>'
-    )
+    source = f'src="{escape(base)}/widget.js"{_nonce(nonce)}'
+    if "//" in base:
+        return f"<script data-shopplug-{source}>{LOADER}</script>"
+    return f"<script{_nonce(nonce)}>{QUEUE}</script>\n<script {source} async></script>"
 
 
 def _nonce(nonce: str | None) -> str:

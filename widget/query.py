@@ -1,9 +1,12 @@
 """A panel's options, as hooks, tags and endpoints take them, made into a Query."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from shopplug.history import Line, as_lines
 from shopplug.ranking import Query
+from shopplug.shop import Shop
 from shopplug.values import Amount, Id, as_amount, as_id, as_optional_id
 
 
@@ -41,6 +44,39 @@ def query_for(
         category=str(category) if category else None,
         brand=str(brand) if brand else None,
         customer=as_optional_id(customer, "A customer"),
+    )
+
+
+def basket_of(shop: Shop, rows: Iterable[Sequence[str | None]]) -> list[Line]:
+    """Rows of product, quantity and variant. One below 0 takes from those before it."""
+    lines: list[Line] = []
+    for product, quantity, variant in rows:
+        if not product:
+            continue
+        amount: Any = (quantity or "1").removeprefix("-")
+        change = Line(product, amount, variant)
+        if not (quantity or "").startswith("-"):
+            lines.append(change)
+            continue
+        left = change.quantity
+        for place, line in enumerate(lines):
+            if _means(shop, change.variant or change.product_id, line):
+                taken = min(left, line.quantity)
+                lines[place] = replace(line, quantity=line.quantity - taken)
+                left -= taken
+    return lines
+
+
+def _means(shop: Shop, some_id: str, line: Line) -> bool:
+    """Whether an id names the line's variant or the whole of its product."""
+    if some_id in (line.product_id, line.variant):
+        return True
+    named, held = shop.product(some_id), shop.product(line.product_id)
+    if not (named and held and named.id == held.id):
+        return False
+    return named.variant(some_id) in (
+        None,
+        held.variant(line.variant or line.product_id),
     )
 
 

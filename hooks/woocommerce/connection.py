@@ -22,7 +22,7 @@ from shopplug.records import Noted
 from shopplug.settings import Settings
 from shopplug.shop import Shop
 from shopplug.store import notes
-from shopplug.widget.assets import QUEUE
+from shopplug.widget.assets import LOADER
 
 PLUGIN = "shopplug-woocommerce.zip"
 _PHRASES = ("checkout.", "page.")
@@ -69,7 +69,7 @@ def plugin_zip(settings: Settings) -> bytes:
         }
         for language in {*LANGUAGES, settings.language}
     }
-    packed = {"version": version("shopplug"), "queue": QUEUE, "phrases": words}
+    packed = {"version": version("shopplug"), "loader": LOADER, "phrases": words}
     with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for file in files(__package__).joinpath("plugin").iterdir():
             text = file.read_text("utf-8").replace("{version}", version("shopplug"))

@@ -11,7 +11,6 @@ from flask import Request, Response
 from werkzeug.exceptions import BadRequest, RequestURITooLarge
 
 from shopplug import signing
-from shopplug.history import Line
 from shopplug.ranking import Query
 from shopplug.web.browsers import Headers, check_origin
 from shopplug.web.limits import read_body
@@ -20,7 +19,7 @@ from shopplug.widget import assets
 from shopplug.widget.cache import Drawn
 from shopplug.widget.cards import CardMaker
 from shopplug.widget.markup import Presentation, seeds_of
-from shopplug.widget.query import query_for
+from shopplug.widget.query import basket_of, query_for
 
 MAX_QUERY, MAX_COUNT, MAX_IDS, MAX_TITLE = 8_000, 48, 200, 200
 MAX_TOKEN = 2_000
@@ -127,7 +126,7 @@ def _asked(
     if len(get("title", "")) > MAX_TITLE:
         raise BadRequest(f"A title may have at most {MAX_TITLE} characters.")
     columns: Any = (lists.get(name, ()) for name in ("basket", "quantity", "variant"))
-    basket = [Line(p, q or 1, v) for p, q, v in zip_longest(*columns) if p]
+    basket = basket_of(site.shop, zip_longest(*columns))
     query = query_for(
         get("product") or find(several("hint")),
         int(count),

@@ -285,7 +285,7 @@ def test_a_new_shop_is_told_how_to_connect_in_the_dashboards_words(shop):
     merchant = Merchant(shop).logs_in()
     said = merchant.reads("/setup")
     assert all(f"shopplug init {platform}" in said for platform in PLATFORMS)
-    assert '<script src="http://localhost/shopplug/widget.js"' in said
+    assert '<script data-shopplug-src="http://localhost/shopplug/widget.js"' in said
     assert '<shopplug-panel product="ID">' in said
     for page in ("/setup", "/reminders"):
         html = merchant.get(page).text

@@ -75,7 +75,7 @@ def test_the_page_names_the_shopify_webhooks_that_are_still_silent(shop, shopify
     shopify("products/update", shopify_product("mug"))
     html = dashboard(shop).get("/shopplug/admin/setup").text
     assert "Still to come: Product creation, Product deletion," in html
-    assert "&lt;script src=" in html
+    assert "&lt;script data-shopplug-src=" in html
 
 
 def test_a_wrong_webhook_secret_is_a_fault_until_a_right_one_comes(shop, woo):

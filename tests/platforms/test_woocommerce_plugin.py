@@ -188,7 +188,7 @@ def test_only_a_signed_in_customer_is_given_a_token(site, ann, shop):
 def test_panels_go_where_the_merchant_chooses(ann, admin):
     assert '<shopplug-panel product="1"' in ann.page("?p=1")
     assert "<shopplug-panel basket" in ann.page("?cart")
-    assert re.search(r"<script[^>]*widget\.js[^>]* async", ann.page())
+    assert re.search(r"<script[^>]*data-shopplug-src=[^>]*widget\.js", ann.page())
     assert "data-consent" not in ann.page()
     admin.settings(product="off", cart="off", reminders="off", measure="always")
     assert "<shopplug-panel" not in ann.page("?p=1") + ann.page("?cart")
@@ -293,6 +293,28 @@ def test_a_cart_that_is_emptied_after_signing_in_again_is_not_reminded(site, sho
     ann.page()
     ann.fill([])
     assert not reminded(shop)
+
+
+@pytest.mark.parametrize("typed", [None, "work@example.com"])
+def test_signing_in_with_a_guests_cart_keeps_an_address(site, ann, shop, typed):
+    at_home = Visitor(site, "ann")
+    at_home.fill(["mug"])
+    at_home.check_out(ANN, True)
+    ann.fill(["tea"])
+    if typed:
+        ann.check_out(typed, True)
+    # WooCommerce gives the customer the guest's session, and merges the carts.
+    merged = [ann.cookies["woo"], at_home.cart() + ann.cart()]
+    site.run(
+        """$session = get_option("woo_$given[0]");
+        update_option('woo_2', ['cart' => $given[1]] + $session);""",
+        merged,
+    )
+    ann.sign_in("ann")
+    ann.page()
+    (email,) = reminded(shop)
+    assert email.to == (typed or ANN)
+    assert re.findall(r"1 × (\w+)", email.text) == ["Mug", "Tea"]
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from serving import rows
 from storefront import CARDS, PANEL, eventually, shown_in, site  # noqa: F401
 
-from shopplug import Product
+from shopplug import Product, Rule
 from shopplug.hooks import Hooks
 from shopplug.widget.assets import script_tags
 
@@ -55,9 +55,39 @@ def test_a_hung_server_holds_up_nothing(site, page, kitchen, rendered):
             addEventListener("DOMContentLoaded", () => onclick = ({target}) => {
                 shopplug.add("mug"); target.textContent = "Bought" })</script>"""
         site.pages["/"] = f"<!doctype html><i id=shopplug></i>{ours}{own}", {}
-        page.goto(site.url, wait_until="domcontentloaded")
+        page.goto(site.url, wait_until="load")
         page.get_by_text("Buy", exact=True).click()
         expect(page.get_by_text("Bought", exact=True)).to_be_visible()
+
+
+@pytest.mark.parametrize("policy", ["", "script-src 'nonce-abc'"])
+def test_the_pasted_tag_loads_the_widget_with_its_attributes(site, page, policy):
+    tag = script_tags(f"{site.server}/shopplug", "abc")
+    body = tag.replace("<script", "<script data-consent") + PANEL
+    site.pages["/"] = body, {"Content-Security-Policy": policy}
+    page.goto(site.url)
+    assert shown_in(page)[0] == "tea"
+    assert "shopplug_visitor=sp_" in page.evaluate("document.cookie")
+
+
+@pytest.mark.parametrize(
+    ("calls", "is_held"),
+    [
+        ("add('apron-s'); remove('apron')", False),
+        ("add('apron-s'); add('apron-l'); remove('apron')", False),
+        ("add('apron-s', 2); remove('apron', 1)", True),
+        ("add('apron-s'); remove('apron-l')", True),
+        ("remove('apron'); add('apron-s')", True),
+    ],
+)
+def test_a_baskets_panel_follows_variants(site, page, kitchen, calls, is_held):
+    kitchen.add_rule(Rule("pin", "apron"))
+    site.open('<shopplug-panel basket="mug"></shopplug-panel>')
+    assert "apron" in shown_in(page)
+    page.evaluate(f"""new Promise((done) => {{
+        addEventListener("shopplug:load", done);
+        const {{add, remove}} = shopplug; {calls} }})""")
+    assert ("apron" not in shown_in(page)) == is_held
 
 
 def test_an_element_named_shopplug_does_no_harm(site, page):

@@ -1,6 +1,7 @@
 // <shopplug-panel>: recommendations for any page. See docs/widget.md.
 (() => {
-  const script = document.currentScript, base = script.src.replace(/[^/]*$/, "");
+  const script = document.currentScript || document.querySelector("[data-shopplug-src]");
+  const base = (script.src || script.dataset.shopplugSrc).replace(/[^/]*$/, "");
   // An element with the id "shopplug" is a global of that name too.
   const queue = (window.shopplug = Array.isArray(window.shopplug) ? window.shopplug : []);
   const { consent, layer } = script.dataset, put = queue.started ? "push" : "unshift";
@@ -240,14 +241,10 @@
       return section.querySelector("form") && need("buy.js").then((module) => module?.equip(this, move));
     }
 
+    // Only the server knows which ids mean one product, so it works the changes in.
     lines() {
-      const lines = this.get("basket") ? list(this.get("basket")).map(line) : structuredClone(basket?.lines || []);
-      for (const change of this.changes) {
-        const same = lines.find((one) => [one.product, one.variant].includes(change.product));
-        if (same) same.quantity = Math.max(same.quantity, 0) + change.quantity;
-        else lines.push({ ...change });
-      }
-      return lines.filter((one) => one.quantity > 0).slice(0, 100);
+      const lines = this.get("basket") ? list(this.get("basket")).map(line) : basket?.lines || [];
+      return [...lines, ...this.changes].slice(-100);
     }
 
     url() {

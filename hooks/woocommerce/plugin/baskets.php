@@ -18,9 +18,12 @@ function saved_basket_id(): ?string
     return get_user_meta(get_current_user_id(), '_shopplug_basket', true) ?: null;
 }
 
+/** A sign-in merges two carts. The customer's goes on with its address, unless the guest's has one. */
 function known_basket_id(): ?string
 {
-    return WC()->session->get('shopplug_basket') ?: saved_basket_id();
+    $own = WC()->session->get('shopplug_basket');
+    $has_address = $own && $own === WC()->session->get('shopplug_addressed');
+    return $has_address ? $own : saved_basket_id() ?? $own;
 }
 
 function basket_id(): string
@@ -153,6 +156,7 @@ add_action('wc_ajax_shopplug_answer', function () {
     $email = is_string($typed) && strlen($typed) < 255 && is_email(wp_unslash($typed)) ? wp_unslash($typed) : '';
     WC()->session->set('shopplug_ticked', $consent ?: null);
     report_basket();
+    WC()->session->set('shopplug_addressed', $email && $consent !== null ? known_basket_id() : null);
     if (known_basket_id() || ($email && $consent === false)) {
         // An address leaves the shop only with an answer. Without one, the basket loses the address that it had.
         $said = $consent === null || (!$email && $consent) ? ['email' => ''] : ['email' => $email ?: null, 'consent' => $consent];

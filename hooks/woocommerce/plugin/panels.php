@@ -12,10 +12,9 @@ add_action('wp_head', function () {
     if (!is_connected()) {
         return;
     }
-    wp_print_inline_script_tag(packed('queue') . ';shopplugCartUrl=' . wp_json_encode(rest_url('wc/store/v1/cart'))
-        . ';shopplugCartPage=' . wp_json_encode(wc_get_cart_url()));
+    $cart = 'shopplugCartUrl=' . wp_json_encode(rest_url('wc/store/v1/cart')) . ';shopplugCartPage=' . wp_json_encode(wc_get_cart_url());
     $consent = choice('measure') === 'always' ? ['data-consent' => 'true'] : [];
-    wp_print_script_tag(['src' => url('widget.js'), 'async' => true] + $consent);
+    wp_print_inline_script_tag("$cart;" . packed('loader'), ['data-shopplug-src' => url('widget.js')] + $consent);
     // Done in CSS, so that "Related products" are back whenever the server has nothing to show.
     echo '<style>shopplug-panel{clear:both;outline:0}shopplug-panel[placement=product]:not([empty]),shopplug-panel[basket]:not([empty]){margin-block:2em}';
     echo choice('product') === 'replace' ? 'body:has(shopplug-panel.shopplug-related:defined:not([empty])) :is(' . RELATED . '){display:none}' : '';

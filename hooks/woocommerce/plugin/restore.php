@@ -35,6 +35,7 @@ function restore($token): string
     }
     if (!empty($basket['basket_id'])) {
         become_basket($basket['basket_id']);
+        WC()->session->set('shopplug_addressed', $basket['basket_id']);
     }
     if (is_email($basket['email'] ?? '') && !WC()->customer->get_billing_email()) {
         WC()->customer->set_billing_email($basket['email']);
