@@ -104,8 +104,10 @@ def rows(sample) -> Iterator[Row]:
                         partial(rate, *load), partial(rate, 1, _EMPTY)
                     )
                     yield Row(what, ours, "an empty Flask route", theirs, "a second")
-                ours, theirs = in_turns(partial(_repricing, sample, pages), pages)
-                what = "GET /panel, 5 price changes a second"
+                # The turn between lets the quiet one begin with every panel drawn.
+                changing = partial(_repricing, sample, pages)
+                ours, _, theirs = in_turns(changing, pages, pages)
+                what = f"GET /panel, 5 price changes a second in {len(sample.ids):,}"
                 yield Row(what, ours, "a quiet catalogue", theirs, "a second")
             finally:
                 server.terminate()

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from shopplug.ranking.cache import SharedCache
 from shopplug.ranking.snapshot import Basis, Snapshot
 
-#: Bytes for the panels of pages, which is enough for some 3,500 products.
-ROOM = 16_000_000
+#: Bytes for the panels of pages, which is enough for some 4,000 products.
+ROOM = 20_000_000
 #: Baskets and sessions seldom come again, so they may not push those out.
 PASSING_ROOM = 2_000_000
 
@@ -24,14 +24,14 @@ class PanelCache:
     """For one version of the shop, and for later ones that differ only in prices."""
 
     def __init__(self, version: Snapshot) -> None:
-        self._repriced = version.repriced
+        self._era = version.era
         self._pages, self._passing = (
             SharedCache[Hashable, tuple[int, Basis, bytes]](room, itemgetter(0))
             for room in (ROOM, PASSING_ROOM)
         )
 
     def suits(self, version: Snapshot) -> bool:
-        return version.repriced is self._repriced
+        return version.era is self._era
 
     def html(
         self, version: Snapshot, key: Hashable, draw: Callable[[], Drawn]

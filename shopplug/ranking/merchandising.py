@@ -48,6 +48,7 @@ class Merchandising:
         before: "Merchandising | None",
     ) -> None:
         self._index = index
+        self._by_price = [rule for rule in rules if rule.reads_prices]
         keywords, values = (before._keywords, before._values) if before else ({}, {})
         wanted = {rule.keyword.casefold() for rule in rules if rule.keyword}
         self._keywords: KeywordMatches = {w: self._find(w, keywords) for w in wanted}
@@ -127,6 +128,14 @@ class Merchandising:
             elif matching := [seed for seed in seeds if pages[seed]]:
                 yield rule, targets, matching[-1]
 
+    def takes_prices_as(self, before: "Merchandising") -> bool:
+        """Whether these same rules do what they did with the prices before."""
+        return self.kept_out == before.kept_out and all(
+            (rule.min_ratio, rule.max_ratio) == (None, None)
+            and np.array_equal(self._within_prices(rule), before._within_prices(rule))
+            for rule in self._by_price
+        )
+
     def count(self, rule: Rule) -> int:
         has_page = self._pages(rule).any()
         return int((self._targets(rule) & self._index.eligible).sum() * has_page)
@@ -146,6 +155,10 @@ class Merchandising:
         found = self._matching(rule.product, rule.brand, rule.category)
         if rule.keyword:
             found &= self._only(list(self._keywords[rule.keyword.casefold()][1]))
+        return found & self._within_prices(rule) if rule.reads_prices else found
+
+    def _within_prices(self, rule: Rule) -> Mask:
+        found = np.ones(len(self._index.ids), bool)
         if rule.min_price is not None:
             found &= self._index.price >= rule.min_price
         if rule.max_price is not None:

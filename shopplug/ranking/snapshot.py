@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from copy import copy
+from dataclasses import dataclass, field
 from functools import wraps
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
@@ -53,6 +54,16 @@ class Basis(NamedTuple):
     ids: list[str] | None
 
 
+@dataclass
+class Era:
+    """What the snapshots that share their panels have in common."""
+
+    #: When a rule, or the sale of a product that was read, next starts or ends.
+    until: float
+    #: The revision at which each product's price last changed.
+    repriced: dict[str, int] = field(default_factory=dict)
+
+
 class Snapshot:
     """Replaced as a whole when anything changes, which also drops its caches.
 
@@ -76,11 +87,13 @@ class Snapshot:
         self.words = phrases(self.settings.locale, self.settings.phrases)
         active = [rule for rule in controls.rules if rule.is_active(now)]
         moments = (at for rule in controls.rules for at in (rule.starts, rule.ends))
-        #: When a rule, or the sale of a product that was read, next starts or ends.
-        self.until = min((at for at in moments if at and at > now), default=math.inf)
+        self.era = Era(min((at for at in moments if at and at > now), default=math.inf))
         by_price = any(rule.reads_prices for rule in active)
-        if by_price or self.settings.free_shipping:
-            self._price_sales()
+        self._reads_prices: bool = by_price or bool(self.settings.free_shipping)
+        # What a forerunner has worked out stands only while no sale starts or ends.
+        recent = before if before and before.made_at <= now < before.until else None
+        if self._reads_prices:
+            self._price_sales(recent if recent and recent._reads_prices else None)
         self.merchandising: Merchandising = Merchandising(
             active, self.index, before.merchandising if before else None
         )
@@ -93,35 +106,46 @@ class Snapshot:
         self.panels = SharedCache[Query, tuple[int, Basis, tuple[Recommendation, ...]]](
             _PANEL_BUDGET, itemgetter(0)
         )
-        #: When each product's price last changed. Snapshots that share panels share it.
-        self.repriced: dict[str, int] = {}
-        if before and not by_price and self._ranks_as(before):
-            self.worked_out, self.panels = before.worked_out, before.panels
-            self.customers, self.repriced = before.customers, before.repriced
-            changed = catalogue.changed_ids(index.store.db, before.index.revision)
-            self.repriced.update(dict.fromkeys(changed, index.revision))
+        if recent and self._ranks_as(recent):
+            self._take_over(recent)
 
-    def _price_sales(self) -> None:
-        """The index has each sale's price, whatever its dates."""
-        numbers = catalogue.with_sales(self.index.store.db)
+    @property
+    def until(self) -> float:
+        return self.era.until
+
+    def _end_by(self, *times: float) -> None:
+        self.era.until = min([self.era.until, *times])
+
+    def _price_sales(self, priced: Snapshot | None) -> None:
+        """The index has each sale's price whatever its dates, until it is `priced`."""
+        after = priced.index.revision if priced else -1
+        numbers = catalogue.with_sales(self.index.store.db, after)
         numbers = [number for number in numbers if number < len(self.index.ids)]
         self.index = copy(self.index)
         self.index.price = self.index.price.copy()
         prices = [product.price for product in self.products(numbers)]
         self.index.price[numbers] = np.array(prices, float)
+        if priced:
+            self._end_by(priced.until)
 
     def _ranks_as(self, before: Snapshot) -> bool:
         return (
             controls.reranked(self.index.store.db) <= before.index.revision
             and before.model is self.model
-            and before.made_at <= self.made_at < before.until
-            and before.merchandising.kept_out == self.merchandising.kept_out
+            and self.merchandising.takes_prices_as(before.merchandising)
         )
+
+    def _take_over(self, before: Snapshot) -> None:
+        before._end_by(self.until)
+        self.era, self.panels = before.era, before.panels
+        self.worked_out, self.customers = before.worked_out, before.customers
+        changed = catalogue.changed_ids(self.index.store.db, before.index.revision)
+        self.era.repriced.update(dict.fromkeys(changed, self.index.revision))
 
     def basis(self, query: Query, panel: Sequence[Recommendation] | None) -> Basis:
         """For a panel made now. Without its cards, it lasts until any change."""
         nudged = query.basket and self.settings.free_shipping
-        if panel is None or nudged or any(card.product.sale_times() for card in panel):
+        if panel is None or nudged:
             return Basis(self.index.revision, None)
         return Basis(self.index.revision, [card.product.id for card in panel])
 
@@ -130,14 +154,15 @@ class Snapshot:
         revision, ids = basis
         if revision == self.index.revision:
             return True
-        return ids is not None and all(self.repriced.get(x, 0) <= revision for x in ids)
+        repriced = self.era.repriced
+        return ids is not None and all(repriced.get(x, 0) <= revision for x in ids)
 
     def products(self, numbers: Sequence[int]) -> list[Product]:
         """With today's prices. The snapshot ends when one of them does."""
         found = self.index.products(numbers)
         for place, product in enumerate(found):
             if times := product.sale_times():
-                self.until = min([self.until, *(t for t in times if t > self.made_at)])
+                self._end_by(*(at for at in times if at > self.made_at))
                 found[place] = product.at(self.made_at)
         return found
 

@@ -96,10 +96,11 @@ def listings(db: Database, after: int = -1) -> Iterator[list[Listing]]:
         yield batch
 
 
-def with_sales(db: Database) -> list[int]:
-    """The products whose prices may change by themselves, on a sale's dates."""
-    sql = """select number from products where instr(fields, '"sale_')"""
-    return [number for (number,) in db.conn.execute(sql)]
+def with_sales(db: Database, after: int) -> list[int]:
+    """Of the products changed since, those whose prices follow a sale's dates."""
+    sql = """select number from products
+        where revision > ? and instr(fields, '"sale_')"""
+    return [number for (number,) in db.conn.execute(sql, (after,))]
 
 
 def changed_ids(db: Database, after: int) -> list[str]:

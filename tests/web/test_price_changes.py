@@ -17,12 +17,15 @@ PAGES = [
 ]
 
 
-@pytest.mark.parametrize("steer", ["nothing", "free shipping", "a price rule"])
-def test_a_worker_that_keeps_panels_answers_as_a_new_one(kitchen, clock, steer):
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("steer", ["nothing", "free shipping", "a rule", "a limit"])
+def test_a_worker_that_keeps_panels_answers_as_a_new_one(kitchen, clock, steer, seed):
     kitchen.configure(add_url="/add/{id}", free_shipping=20 * ("free" in steer) or None)
     if "rule" in steer:
         kitchen.add_rule(Rule("exclude", min_price=15))
-    client, chance = create_app(kitchen).test_client(), random.Random(0)
+    if "limit" in steer:
+        kitchen.add_rule(Rule("price_limit", max_ratio=1.2))
+    client, chance = create_app(kitchen).test_client(), random.Random(seed)
     products = [product.id for product in kitchen.products()]
     for _ in range(25):
         sale = {"regular_price": 30, "sale_ends": clock() + 1.5 * DAY}
@@ -37,10 +40,15 @@ def test_a_worker_that_keeps_panels_answers_as_a_new_one(kitchen, clock, steer):
             assert client.get(page).text == fresh.get(page).text
 
 
-def test_a_price_change_spares_the_panels_that_do_not_show_it(kitchen):
+def test_a_price_change_spares_the_panels_that_do_not_show_it(kitchen, clock):
+    kitchen.configure(free_shipping=20)
+    kitchen.add_rule(Rule("exclude", min_price=500))
+    kitchen.upsert_products([Product("tea", regular_price=9, sale_ends=clock() + DAY)])
     (before,) = kitchen.recommend("mug", 1)
     kitchen.upsert_products([Product("board", price=1)])
     assert kitchen.recommend("mug", 1)[0] is before
+    clock.advance(days=2)
+    assert kitchen.recommend("mug", 1)[0].product.price == 9
 
 
 def test_rules_and_free_shipping_take_a_sales_price_only_on_its_days(kitchen, clock):
