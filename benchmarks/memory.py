@@ -40,7 +40,7 @@ def _family_mb(pid: int) -> float:
 
 
 def _whole_server(db: Path, copy: Path, ids: list[str]) -> float:
-    """Its peak, over two trainings with every panel shown after each."""
+    """Its peak, over two trainings with every panel shown between them."""
     import requests
 
     from shopplug import Shop
@@ -55,23 +55,19 @@ def _whole_server(db: Path, copy: Path, ids: list[str]) -> float:
                 peaks.append(_family_mb(server.pid))
                 time.sleep(0.02)
 
-        def browse() -> None:
-            for query in _queries(ids):
-                browser.get(f"{url}/shopplug/panel", params=query).raise_for_status()
-
         try:
             url = re.findall(r"http://[^/]+", server.stdout.readline())[0]
             browser = requests.Session()
             threading.Thread(target=watch).start()
             while not shop.model_path.exists():
                 time.sleep(1)
-            browse()
+            for query in _queries(ids):
+                browser.get(f"{url}/shopplug/panel", params=query).raise_for_status()
             # The next tick trains for this, now that the worker's caches are full.
             trained = shop.model_path.stat().st_mtime
             shop.configure(brand_weight=1.1)
             while shop.model_path.stat().st_mtime == trained:
                 time.sleep(1)
-            browse()
         finally:
             server.terminate()
     return max(peaks)

@@ -20,6 +20,7 @@ from shopplug.model.not_merchandise import cause
 from shopplug.settings import DAY
 from shopplug.store import catalogue, controls, events, orders
 from shopplug.store.database import Database
+from shopplug.training.garbage import collecting_once
 
 _VIEW, _ADD, _PURCHASE = range(3)
 _UNKNOWN, _NOBODY = -1, -1
@@ -128,6 +129,7 @@ class History:
         return replace(self, **earlier, purchases=lines[lines["at"] < moment])
 
 
+@collecting_once()
 def load(db: Database, now: float) -> tuple[Catalogue, History]:
     # One transaction, so that the catalogue cannot grow between the reads.
     with db.atomic():

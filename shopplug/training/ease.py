@@ -34,10 +34,12 @@ def ease(
     if size < 2:
         return Matrix((len(own), len(own)), dtype=np.float32)
     busiest = np.sort(np.argsort(-own, kind="stable")[:size])
-    gram, among_them = np.empty((size, size), np.float32), rows[:, busiest]
+    gram, among_them = np.zeros((size, size), np.float32), rows[:, busiest]
     blocks = [slice(start, start + _BLOCK) for start in range(0, size, _BLOCK)]
     for some in blocks:
-        (by_product[busiest[some]] @ among_them).toarray(out=gram[some])
+        # It is symmetric, and LAPACK reads only the half below the diagonal.
+        half = by_product[busiest[some]] @ among_them[:, : some.stop]
+        gram[some, : some.stop] = half.toarray()
     gram[np.diag_indices(size)] = own[busiest] * (1 + _RIDGE_SHARE) + _RIDGE * unit
     factor, _ = lapack.spotrf(gram.T, overwrite_a=True)
     upper, _ = lapack.spotri(factor, overwrite_c=True)

@@ -26,7 +26,7 @@ _MOST, _FEWEST, _MAX_PAIRS = 128, 40, 3_000_000
 _ASSURED, _ASSURED_COLUMNS = 16, (BOUGHT, VIEWED, TEXT, ADD_ON)
 _POPULAR = 16
 #: So many lists are made at a time. All of them would be most of training's memory.
-_BLOCK = 768
+_BLOCK = 512
 
 
 @dataclass

@@ -25,7 +25,9 @@ def best_of_product(left: Matrix, right: Matrix, most: int) -> Matrix:
     left, right = (Matrix(one, dtype=np.float32) for one in (left, right))
     work = np.diff(right.indptr)[left.indices].sum(dtype=np.int64)
     threads = _THREADS if work > _WORTH_THREADS else None
-    return Matrix(sp_matmul_topn(left, right, most, threshold=0.0, n_threads=threads))
+    found = sp_matmul_topn(left, right, most, threshold=0.0, n_threads=threads)
+    # It keeps room for `most` in every row, and a copy does not.
+    return Matrix(found, copy=True)
 
 
 @dataclass

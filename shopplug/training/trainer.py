@@ -13,6 +13,7 @@ from shopplug.store import model_file
 from shopplug.training import add_ons, associations, facts, fits, priors, sparse, text
 from shopplug.training.customers import Customers
 from shopplug.training.data import Catalogue, History
+from shopplug.training.garbage import collecting_once
 from shopplug.training.names import Names
 from shopplug.training.neighbours import Neighbours, Tables
 from shopplug.training.product_types import product_types
@@ -23,6 +24,7 @@ from shopplug.training.type_table import Dictionary
 class Trainer:
     """Does the catalogue's work once, then makes a model of any history of it."""
 
+    @collecting_once()
     def __init__(self, products: Catalogue, settings: Settings) -> None:
         self._fingerprint = products.fingerprint
         columns = facts.columns(products)
