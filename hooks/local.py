@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from shopplug.history import Line
 from shopplug.hooks.calls import HookCalls
 from shopplug.hooks.guard import report_failure
+from shopplug.ranking import Query
 from shopplug.records import (
     Added,
     BasketChanged,
@@ -14,9 +15,10 @@ from shopplug.records import (
     OrdersSaved,
     Removed,
     SignedIn,
+    Viewed,
 )
 from shopplug.shop import Shop
-from shopplug.store import baskets, customers
+from shopplug.store import baskets
 from shopplug.widget import Panel
 from shopplug.widget.builder import Builder
 from shopplug.widget.query import query_for
@@ -50,23 +52,31 @@ class Hooks(HookCalls):
             self.failed("recording", error)
         if isinstance(record, OrdersSaved):
             return Panel()
+        visit = self.builder.visit(record.visitor)
+        query = self._query(record, visit.visitor, n, counts)
+        return self.builder.panel(self.builder.with_session(query, visit), visit)
+
+    def _query(
+        self,
+        record: Viewed | Added | Removed | BasketChanged | SignedIn,
+        visitor: str | None,
+        n: int,
+        counts: bool,
+    ) -> Query:
         if isinstance(record, SignedIn):
-            query = query_for(None, n, kind="for_you", customer=record.customer)
-        elif isinstance(record, BasketChanged):
-            if (lines := record.lines) is None:
-                lines = self._lines(record.visitor, record.basket_id)
-            placement = "checkout" if record.lines is None else "basket"
-            query = query_for(None, n, basket=lines, placement=placement)
-        elif isinstance(record, Added):
-            held = self._lines(record.visitor) if counts else []
+            return query_for(None, n, kind="for_you", customer=record.customer)
+        if isinstance(record, BasketChanged):
+            if record.lines is not None:
+                return query_for(None, n, basket=record.lines)
+            lines = self._lines(visitor, record.basket_id)
+            return query_for(None, n, basket=lines, placement="checkout")
+        if isinstance(record, Added):
+            held = self._lines(visitor) if counts else []
             is_held = any(one.product_id == record.line.product_id for one in held)
-            query = query_for(None, n, basket=held if is_held else [*held, record.line])
-        else:
-            kind = "replacement" if isinstance(record, Removed) else "auto"
-            held_ids = [line.product_id for line in self._lines(record.visitor)]
-            query = query_for(record.product_id, n, kind=kind, exclude=held_ids)
-        query = self.builder.with_session(query, record.visitor)
-        return self.builder.panel(query, record.visitor)
+            return query_for(None, n, basket=held if is_held else [*held, record.line])
+        kind = "replacement" if isinstance(record, Removed) else "auto"
+        held_ids = [line.product_id for line in self._lines(visitor)]
+        return query_for(record.product_id, n, kind=kind, exclude=held_ids)
 
     def follow(self, visitor: str | None) -> None:
         try:
@@ -85,5 +95,4 @@ class Hooks(HookCalls):
             return []
         store = self.shop.store
         with store.read() as db:
-            visitor = customers.visitor_behind(db, visitor)
             return baskets.lines_to_be(db, store.spool.ordered, visitor, basket_id)

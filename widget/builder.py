@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
+from typing import NamedTuple
 
 from jinja2 import BaseLoader
 
@@ -28,6 +29,16 @@ from shopplug.widget.panel import OnFailure, Panel
 from shopplug.widget.query import product_of
 
 
+class Visit(NamedTuple):
+    #: The id under which what they do is kept.
+    visitor: str | None = None
+    #: Whose orders their panels draw on.
+    customer: str | None = None
+
+
+STRANGER = Visit()
+
+
 class Builder:
     def __init__(self, shop: Shop, on_failure: OnFailure) -> None:
         self.shop = shop
@@ -43,23 +54,26 @@ class Builder:
             latest = self._latest = heard, self.shop.ranker.version()
         return latest[1]
 
-    def panel(
-        self, query: Query, visitor: str | None = None, shared: bool = False
-    ) -> Panel:
-        """A `shared` panel draws on nobody's orders."""
-        own, page = product_of(query), current_page()
-        if own and page and query.placement == "product":
-            page.shown.append(own)
+    def visit(self, visitor: str | None) -> Visit:
+        """Who a visitor is. Only the shop's server may name one."""
+        page, customer = current_page(), None
         with self.shop.store.read() as db:
-            visitor = customers.visitor_behind(db, visitor)
-            customer = customers.signed_in(db, visitor)
-        if shared or (page and page.is_shared):
+            if visitor and customers.signed_in(db, visitor):
+                visitor = customers.visitor_behind(db, visitor)
+                customer = customers.signed_in(db, visitor)
+        if page and page.is_shared:
             customer = None
         elif page and page.customer:
             customer = as_optional_id(page.customer(), "A customer")
-        if query.kind in PERSONAL_KINDS and not query.customer:
-            query = query._replace(customer=customer)
-        return _ShopPanel(self, query, visitor)
+        return Visit(visitor, customer)
+
+    def panel(self, query: Query, visit: Visit = STRANGER) -> Panel:
+        own, page = product_of(query), current_page()
+        if own and page and query.placement == "product":
+            page.shown.append(own)
+        if visit.customer and query.kind in PERSONAL_KINDS and not query.customer:
+            query = query._replace(customer=visit.customer)
+        return _ShopPanel(self, query, visit.visitor)
 
     def follow(self, visitor: str | None) -> None:
         """Sign a visitor in or out, as the host's own accounts have.
@@ -81,20 +95,16 @@ class Builder:
 
     def arm(self, visitor: str | None) -> str | None:
         """The visitor's arm of the running experiment. Strangers are outside it."""
-        experiment = self.shop.experiment if visitor else None
+        experiment = self.version().controls.experiment if visitor else None
         return experiment.arm(visitor) if experiment and visitor else None
 
-    def with_session(self, query: Query, visitor: str | None) -> Query:
-        """Add what the visitor has looked at, and leave out what they just removed.
-
-        Only the shop's server may name the visitor.
-        """
-        if not visitor:
+    def with_session(self, query: Query, visit: Visit) -> Query:
+        """Add what the visitor has looked at, and leave out what they just removed."""
+        if not (visitor := visit.visitor):
             return query
         now, viewed, removed = self.shop.clock(), query.viewed, []
         ever = query.kind == "recently_viewed"
         with self.shop.store.read() as db:
-            visitor = customers.visitor_behind(db, visitor) or visitor
             if not (viewed or query.basket):
                 seen = events.viewed(db, visitor, 0 if ever else now - SESSION_GAP, now)
                 viewed = tuple(one for one in seen if one not in query.seeds)
@@ -121,17 +131,19 @@ class Builder:
         arm: str | None = None,
         templates: BaseLoader | None = None,
         form_fields: Mapping[str, str] | None = None,
+        found: list[Recommendation] | None = None,
     ) -> Drawn:
-        """The cards as HTML; nothing if there are none. Records nothing."""
+        """The query's cards as HTML; nothing if there are none. Records nothing."""
         version = self.version()
-        query = shown.fit(query, version.settings.currency)
+        if (fitted := shown.fit(query, version.settings.currency)) != query:
+            query, found = fitted, None
         if arm in LAYOUTS and shown.layout in LAYOUTS:
             shown = shown._replace(layout=arm)
         rest = self.shop, version.settings, templates, form_fields or {}
         # Threads that draw at once spend a third of their time on handing over the
         # interpreter. A fork waits for `read`, so no child finds the lock held.
         with self.shop.store.read(), self._drawing:
-            found = self.cards(query, arm)
+            found = found or self.cards(query, arm)
             html = markup.section(found, query, shown, *rest) if found else ""
         # A bundle shows the page's own price too.
         priced = None if shown.layout == "bundle" else found
@@ -173,19 +185,17 @@ class _ShopPanel(Panel):
 
     def _draw(self, shown: Presentation, nonce: str | None, counts: bool) -> str:
         builder, page = self._builder, current_page()
-        sells = builder.shop.settings.add_url and shown.layout != "email"
+        sells = builder.version().settings.add_url and shown.layout != "email"
         fields = page.form_fields() if page and sells else {}
         if page and fields:
             page.make_private()
         templates = page.templates if page else None
         key = (self.query, shown, self._arm, templates)
-        draw = partial(builder.draw, *key, fields)
         # Form fields hold one shopper's token.
-        inside = (
-            draw().html
-            if fields or self.query.customer
-            else builder.cached(key, draw).decode()
-        )
+        if fields or self.query.customer:
+            inside = builder.draw(*key, fields, self._cards).html
+        else:
+            inside = builder.cached(key, partial(builder.draw, *key)).decode()
         ticket = self._count() if counts and inside else None
         if shown.layout == "email" or not inside:
             return inside
@@ -203,8 +213,10 @@ class _ShopPanel(Panel):
             at, visitor, placement = shop.clock(), self.visitor, self.query.placement
             cards = [(card.product.id, card.source) for card in self]
             shop.record(Shown(at=at, visitor=visitor, placement=placement, cards=cards))
+            if not visitor:
+                return None
             with shop.store.read() as db:
-                return tickets.ticket(db, at, visitor) if visitor else None
+                return tickets.ticket(db, at, visitor)
         except Exception as error:
             self._on_failure("impression", error)
             return None

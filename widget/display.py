@@ -53,6 +53,8 @@ def page_url(
     # A bare query, such as WordPress's ?p=7, is only a stand-in for a real address.
     if own and not (own[0] == "?" and settings.product_url):
         return _address(own, settings.shop_url)
+    if not settings.product_url:
+        return ""
     return address(settings.product_url, {"id": product_id}, settings, locale)
 
 

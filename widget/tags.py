@@ -74,7 +74,8 @@ def _render(
 
     def own() -> str:
         try:
-            panel = builder.panel(builder.with_session(query, visitor), visitor)
+            visit = builder.visit(visitor)
+            panel = builder.panel(builder.with_session(query, visit), visit)
             html = panel.render(**drawn, nonce=nonce)
             if builder.arm(visitor) == "none" and shown.layout != "email":
                 # With no panel, views must still be reported for the arms to compare.
@@ -87,7 +88,7 @@ def _render(
 
     if not page or query.customer or (visitor and named is not ...):
         return own()
-    common = builder.panel(query, shared=True)
+    common = builder.panel(query)
     if shown.layout == "email":
         return common.render(**drawn, nonce=nonce)
     is_known = visitor or (page.customer and page.customer())

@@ -26,7 +26,7 @@ from shopplug.hooks.source import Listed, Source
 from shopplug.product import Product
 from shopplug.shop import Shop
 from shopplug.web.browsers import is_automated
-from shopplug.web.site import Site, base_path, current_site
+from shopplug.web.site import Site, base_path, current_request, current_site
 from shopplug.widget.finishing import can_finish, finish
 from shopplug.widget.page import FINDERS, Page, private
 from shopplug.widget.tags import TAGS, render_tag
@@ -145,7 +145,7 @@ def _has_flask_login() -> bool:
 def _find_page() -> Page | None:
     if not has_request_context():
         return None
-    environ = request.environ
+    environ = current_request().environ
     if "shopplug.page" not in environ:
         site = current_app.extensions.get("shopplug")
         # A signed call is rendered for a page on another host, not for this request.

@@ -56,6 +56,9 @@ class Queue:
         return any(self._names(".json"))
 
     def _names(self, ending: str) -> Iterator[str]:
+        # Every hook asks, and failing to list a missing folder takes far longer.
+        if not os.access(self.folder, os.F_OK):
+            return
         with (
             suppress(FileNotFoundError, NotADirectoryError),
             os.scandir(self.folder) as all,

@@ -81,9 +81,9 @@ def _answer(
 def panel() -> Response:
     """A panel for a page on another host. It counts as shown."""
     query = _signed("panel")
-    found = current_site().hooks.builder.panel(
-        wire.query_from_json(query), query.get("visitor")
-    )
+    builder = current_site().hooks.builder
+    visit = builder.visit(query.get("visitor"))
+    found = builder.panel(wire.query_from_json(query), visit)
     shown = {k: query[k] for k in (*Presentation._fields, "nonce") if k in query}
     html = found.render(**shown, counted=not query.get("automated"))
     cards = [wire.card_as_json(card) for card in found]

@@ -144,7 +144,8 @@ def _asked(
         get("title"), get("layout", "grid"), get("locale", "")[:35], get("currency")
     )
     if site.visitor:
-        query = site.hooks.builder.with_session(query, visitor)
+        builder = site.hooks.builder
+        query = builder.with_session(query, builder.visit(visitor))
     return query, shown.checked()
 
 
