@@ -50,6 +50,11 @@ def everything(
         yield at, visitor, customer, [line[0] for line in orjson.loads(lines)]
 
 
+def is_stored(db: Database, number: str) -> bool:
+    sql = "select 1 from orders where id = ?1 or number = ?1"
+    return db.conn.execute(sql, (number,)).fetchone() is not None
+
+
 def without_copies(db: Database, given: Sequence[Order]) -> list[Order]:
     """Orders without a number lose each line that a numbered order of that day has."""
     times = [order.at for order in given if order.id.startswith(MADE_UP)]

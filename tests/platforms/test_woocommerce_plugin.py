@@ -8,7 +8,7 @@ import pytest
 import requests
 from browsing import browser, page  # noqa: F401
 from playwright.sync_api import expect
-from stores import number, on_sale, reminded, rows, woo_order, woo_product
+from stores import iso, number, on_sale, reminded, rows, woo_order, woo_product
 from wordpress import Visitor, item
 
 from shopplug import doctor, signing
@@ -52,7 +52,7 @@ def test_one_code_gives_the_server_its_settings_a_read_key_and_webhooks(
     hashed = hmac.digest(b"wc-api", public.encode(), "sha256").hex()
     assert (key["consumer_key"], key["consumer_secret"]) == (hashed, secret)
     assert key["permissions"] == "read"
-    assert [one["status"] for one in wordpress.run(WEBHOOKS)] == ["active"] * 6
+    assert [one["status"] for one in wordpress.run(WEBHOOKS)] == ["active"] * 8
     assert settings.secret not in admin.settings()
 
 
@@ -81,7 +81,7 @@ def test_a_deleted_key_and_disabled_webhooks_come_back(wordpress):
     wordpress.cron()
     assert wordpress.run(KEYS) == keys
     assert all(one in webhooks for one in wordpress.run(WEBHOOKS))
-    assert len(wordpress.run(WEBHOOKS)) == 6
+    assert len(wordpress.run(WEBHOOKS)) == 8
     assert wordpress.run("return wp_next_scheduled('shopplug_check_link');")
 
 
@@ -104,6 +104,27 @@ def test_an_outage_loses_no_order_and_no_basket(site, ann, shop, admin, status):
     (email,) = reminded(shop)
     assert re.findall(r"1 × (\w+)", email.text) == ["Tea"]
     assert "until the server" not in admin.settings()
+
+
+def test_an_order_in_the_bin_counts_again_once_it_is_out(site, shop):
+    body = woo_order(["mug"], ANN) | {"id": 77}
+    binned = body | {"status": "trash"}
+    site.announce("order.deleted", binned | {"id": 76, "number": "unpaid"})
+    assert shop.orders() == []
+    site.announce("order.created", body)
+    site.announce("order.deleted", binned)
+    assert [(one.cancelled, len(one.lines)) for one in shop.orders()] == [(True, 1)]
+    site.announce("order.restored", body | {"date_modified_gmt": iso(-60)})
+    assert [one.cancelled for one in shop.orders()] == [False]
+
+
+@pytest.mark.parametrize(("country", "has_prices"), [("GB", True), ("CH", False)])
+def test_a_shopper_with_another_tax_sees_no_price(site, ann, country, has_prices):
+    ann.cookies.set("country", country)
+    currency = re.search(r'<shopplug-panel[^>]* currency="(\w+)"', ann.page("?p=1"))[1]
+    html = requests.get(f"{site.server}/shopplug/panel?currency={currency}").text
+    prices = re.findall(r'part="price">(.*?)</bdi>', html)
+    assert [bool(one) for one in prices] == [has_prices] * 3
 
 
 def test_a_refusal_that_waited_is_not_replaced_by_another_address(site, ann, shop):

@@ -43,6 +43,8 @@ class WC_Product
     function is_type($type) { return isset($this->meta['attributes']); }
     function get_variation_attributes() { return $this->meta['attributes']; }
     // An order.
+    function get_status() { return $this->meta['status']; }
+    function get_order_number() { return $this->meta['number']; }
     function update_meta_data($key, $value) { $this->meta[] = compact('key', 'value'); }
 }
 
@@ -64,7 +66,9 @@ class WC_Webhook
     function deliver($id)
     {
         ['topic' => $topic, 'secret' => $secret, 'failure_count' => $failures] = $this->props;
-        $body = wp_json_encode($topic === 'product.deleted' ? ['id' => $id] : get_option("woo_body_$id"));
+        [$resource, $event] = explode('.', $topic);
+        $payload = $event === 'deleted' ? ['id' => $id] : get_option("woo_body_$id");
+        $body = wp_json_encode(apply_filters('woocommerce_webhook_payload', $payload, $resource, $id, $this->id));
         $args = ['method' => 'POST', 'body' => $body, 'redirection' => 0, 'headers' => [
             'X-WC-Webhook-Topic' => $topic,
             'X-WC-Webhook-Signature' => base64_encode(hash_hmac('sha256', $body, $secret, true)),
@@ -89,6 +93,11 @@ function WC()
     return $shop ??= (object) array_fill_keys(['session', 'cart', 'customer', 'countries'], new WC_Session());
 }
 function wc_get_webhook($id) { return ($found = get_option('woo_webhooks', [])[$id] ?? null) ? clone $found : null; }
+function wc_get_order($id)
+{
+    $order = new WC_Product();
+    return ($order->meta = get_option("woo_body_$id")) ? $order : false;
+}
 function wc_api_hash($key) { return hash_hmac('sha256', $key, 'wc-api'); }
 function wc_get_cart_url() { return home_url('/?cart'); }
 function wc_add_notice($text) { WC()->session->set('notice', $text); }
@@ -103,7 +112,7 @@ function woocommerce_register_additional_checkout_field($field) { $GLOBALS['woo_
 // Prices are entered net, and have 20% added where the place is known to be at home.
 function wc_get_price_to_display($product, $args)
 {
-    $place = apply_filters('woocommerce_get_tax_location', isset($_COOKIE['woo']) ? ['GB'] : []);
+    $place = apply_filters('woocommerce_get_tax_location', PHP_SAPI === 'cli' ? [] : [$_COOKIE['country'] ?? 'GB']);
     return ($args['price'] ?? $product->get_price()) * (($place[0] ?? '') === 'GB' ? 1.2 : 1);
 }
 

@@ -5,7 +5,7 @@ namespace Shopplug\Plugin;
 
 defined('ABSPATH') || exit;
 
-const TOPICS = ['product.created', 'product.updated', 'product.deleted', 'product.restored', 'order.created', 'order.updated'];
+const TOPICS = ['product.created', 'product.updated', 'product.deleted', 'product.restored', 'order.created', 'order.updated', 'order.deleted', 'order.restored'];
 
 /** Gives what is wrong, if anything. A code that does not work replaces nothing. */
 function connect(string $code): string
@@ -146,6 +146,12 @@ function close_link(): void
 add_filter('woocommerce_webhook_should_deliver', function ($should, $webhook) {
     return $should && (is_connected() || !in_array($webhook->get_id(), webhook_ids()));
 }, 10, 2);
+
+// A deletion names only the post. An order that has since come out of the bin is left unnamed.
+add_filter('woocommerce_webhook_payload', function ($payload, $resource, $id, $webhook_id) {
+    $order = $webhook_id === (webhook_ids()['order.deleted'] ?? null) ? wc_get_order($id) : null;
+    return $order && $order->get_status() === 'trash' ? $payload + ['shopplug_binned' => $order->get_order_number()] : $payload;
+}, 10, 4);
 
 // WordPress refuses private addresses and unusual ports, but an administrator gave this one.
 add_filter('http_request_args', function ($args, $url) {

@@ -36,8 +36,10 @@ function panel(array $attributes): string
     if (!is_connected()) {
         return '';
     }
+    // XXX is the code for no currency, so cards show no price sooner than one with another tax.
+    $currency = is_taxed_as_at_home() ? get_woocommerce_currency() : 'XXX';
     $html = '<shopplug-panel';
-    foreach (array_filter($attributes + ['currency' => get_woocommerce_currency()], fn ($one) => $one !== null) as $name => $value) {
+    foreach (array_filter($attributes + compact('currency'), fn ($one) => $one !== null) as $name => $value) {
         $html .= " $name=\"" . esc_attr($value) . '"';
     }
     return apply_filters('shopplug_panel', "$html></shopplug-panel>");

@@ -5,23 +5,33 @@ namespace Shopplug\Plugin;
 
 defined('ABSPATH') || exit;
 
-/** Prices are given as they were entered, perhaps without the tax that a shopper at home sees. */
-function shown_prices($product): array
+/** A price as it was entered, with the tax that a shopper at home sees. */
+function price_at_home($product, $entered): float
 {
-    // No shopper is present, so WooCommerce may have no place to tax by.
+    // No shopper may be present, and WooCommerce then has no place to tax by.
     $home = WC()->countries;
     $at_home = fn ($place) => get_option('woocommerce_default_customer_address') === ''
         ? $place
         : [$home->get_base_country(), $home->get_base_state(), $home->get_base_postcode(), $home->get_base_city()];
     add_filter('woocommerce_get_tax_location', $at_home);
+    $price = wc_get_price_to_display($product, ['price' => $entered]);
+    remove_filter('woocommerce_get_tax_location', $at_home);
+    return $price;
+}
+
+/** Whether this shopper is shown the prices that the server has. */
+function is_taxed_as_at_home(): bool
+{
+    $any = new \WC_Product();
+    return !WC()->customer || abs(wc_get_price_to_display($any, ['price' => 100]) - price_at_home($any, 100)) < 0.005;
+}
+
+function shown_prices($product): array
+{
     foreach (['price', 'regular_price', 'sale_price'] as $name) {
         $entered = $product->{"get_$name"}();
-        $prices[$name] = $entered === '' ? '' : wc_format_decimal(
-            wc_get_price_to_display($product, ['price' => $entered]),
-            wc_get_price_decimals()
-        );
+        $prices[$name] = $entered === '' ? '' : wc_format_decimal(price_at_home($product, $entered), wc_get_price_decimals());
     }
-    remove_filter('woocommerce_get_tax_location', $at_home);
     return $prices;
 }
 
