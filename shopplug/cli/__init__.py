@@ -23,7 +23,7 @@ COMMANDS = {
     "rules": "Pin, exclude, boost and bury products.",
     "remind": "Email shoppers who left a basket.",
     "tick": "Do whatever is due: sync, remind, prune, train.",
-    "privacy": "Export or erase everything about one address or visitor.",
+    "privacy": "Export or erase everything about one person.",
     "experiment": "Start or stop an A/B test.",
     "report": "Show what panels and reminders earn.",
     "doctor": "Check the installation, and say how to fix what is wrong.",

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,10 +14,16 @@ if TYPE_CHECKING:
     from shopplug.shop import Shop
 
 
+def of_host(name: str) -> Any:
+    """The `db`, `shop`, `source` or `send` that `manage.py` or `flask` gives."""
+    context = click.get_current_context(silent=True)
+    return ((context and context.obj) or {}).get(name)
+
+
 def _hosts_db(ctx: click.Context, _: click.Parameter, db: Path) -> Path:
     """Under `manage.py` or `flask`, the project's shop, unless --db names another."""
     typed = ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
-    return db if typed else (ctx.obj or {}).get("db", db)
+    return db if typed else of_host("db") or db
 
 
 db_option = click.option(
@@ -34,8 +41,7 @@ def open_shop(db: Path, *, create: bool = False) -> Shop:
     """Only commands that put something in make the file, so a typo is noticed."""
     from shopplug.shop import Shop
 
-    context = click.get_current_context(silent=True)
-    if (hosts := context and (context.obj or {}).get("shop")) and hosts.path == db:
+    if (hosts := of_host("shop")) and hosts.path == db:
         return hosts
     if not create and not db.exists():
         raise click.ClickException(
@@ -58,6 +64,14 @@ def warn_of_dead_links(shop: Shop) -> None:
 def printable(text: object) -> str:
     """Shop text with nothing left in it that a terminal would act on."""
     return "".join(" " if unicodedata.category(c) == "Cc" else c for c in str(text))
+
+
+def echo_lines(text: object, err: bool = False) -> None:
+    click.echo("\n".join(map(printable, str(text).split("\n"))), err=err)
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(printable(text), 88)
 
 
 def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from shopplug.cli import import_files
-from shopplug.cli.common import printable, progress
+from shopplug.cli.common import echo_lines, progress
 
 _HOST, _USUAL_PORT = "127.0.0.1", 8000
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -46,9 +47,7 @@ def command(
     from shopplug.demo.storefront import create_app
     from shopplug.flask.server import serve
 
-    def say(text: str) -> None:
-        for line in text.split("\n"):
-            progress(printable(line))
+    say = partial(echo_lines, err=True)
 
     def ready(url: str) -> None:
         click.echo(f"The demo is at {url}/ (Ctrl+C stops it)")

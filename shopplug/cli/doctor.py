@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from shopplug.cli.common import db_option, open_shop, printable
+from shopplug.cli.common import db_option, of_host, open_shop, printable
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
@@ -20,8 +20,7 @@ def command(db: Path, as_json: bool) -> None:
     """
     from shopplug.doctor import examine
 
-    host = click.get_current_context().obj or {}
-    findings = examine(open_shop(db), thorough=True, send=host.get("send"))
+    findings = examine(open_shop(db), thorough=True, send=of_host("send"))
     if as_json:
         click.echo(json.dumps([finding._asdict() for finding in findings], indent=2))
     else:

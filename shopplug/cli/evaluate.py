@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import json
-import textwrap
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopplug.cli.common import db_option, echo_table, open_shop, printable, progress
+from shopplug.cli.common import (
+    db_option,
+    echo_table,
+    open_shop,
+    paragraph,
+    printable,
+    progress,
+)
 
 if TYPE_CHECKING:
     from shopplug.evaluation.backtest.sections import Backtest, Figure, Section
@@ -66,7 +72,7 @@ def _echo(result: Backtest) -> None:
     # The summary and its evidence come last, where a terminal leaves them in view.
     for section in (*result.protocols, *result.tasks):
         click.secho(f"\n{section.title} ({section.cases:,} cases)", bold=True)
-        click.echo(_paragraph(section.note))
+        click.echo(paragraph(section.note))
         columns = section.columns.values()
         rows = (
             [f"{letter}  {row}", *(_said(section, one.get(row)) for one in columns)]
@@ -75,9 +81,9 @@ def _echo(result: Backtest) -> None:
         echo_table([section.rows_are, *section.columns], rows)
     click.echo()
     for line in (KEY, *result.left_out):
-        click.echo(_paragraph(line))
+        click.echo(paragraph(line))
     said = f"{SIMULATED} {result.summary}" if result.simulated else result.summary
-    click.secho(f"\n{_paragraph(said)}", bold=True)
+    click.secho(f"\n{paragraph(said)}", bold=True)
 
 
 def _said(section: Section, figure: Figure | None) -> str:
@@ -86,7 +92,3 @@ def _said(section: Section, figure: Figure | None) -> str:
     between = figure.show_range()
     parts = figure.show(), between and f"({between})", section.marks(figure)
     return " ".join(filter(None, parts))
-
-
-def _paragraph(text: str) -> str:
-    return textwrap.fill(printable(text), 88)

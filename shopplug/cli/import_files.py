@@ -9,6 +9,7 @@ import click
 
 from shopplug.cli.common import (
     db_option,
+    echo_lines,
     open_shop,
     printable,
     progress,
@@ -122,7 +123,7 @@ def command(
     shop = open_shop(db, create=True)
     reports = importers.save(shop.store, readings, progress)
     for report in sorted(reports, key=lambda one: one.id):
-        click.echo("\n".join(map(printable, str(report).split("\n"))))
+        echo_lines(report)
     warn_of_dead_links(shop)
     if not shop.model_path.exists():
         progress("Next, run `shopplug train`.")

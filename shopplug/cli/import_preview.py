@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import click
 
 from shopplug import importers
-from shopplug.cli.common import echo_table, printable
+from shopplug.cli.common import echo_lines, echo_table, printable
 from shopplug.errors import FileError
 from shopplug.history import Line
 from shopplug.importers import Reading
@@ -28,9 +28,8 @@ _NOUNS = {"entries": "Products and variants", "orders": "Orders", "events": "Eve
 def show(db: Path, readings: list[Reading], timezone: str) -> None:
     for preview in _previews(db, readings, [timezone] * len(readings)):
         columns = [f"{name}={one}" for name, one in preview["columns"].items() if one]
-        lines = preview["report"].split("\n")
-        lines += [f"  Columns: {', '.join(columns)}"] * bool(columns)
-        click.echo("\n".join(map(printable, [*lines, ""])))
+        said = f"\n  Columns: {printable(', '.join(columns))}" if columns else ""
+        echo_lines(f"{preview['report']}{said}\n")
         for header, *rows in preview["tables"]:
             echo_table(header, rows)
             click.echo()

@@ -14,7 +14,7 @@ _customer = click.option("--customer", help="The id of a customer's account.")
 
 @click.group("privacy")
 def command() -> None:
-    """Export or erase everything about one address, visitor or customer."""
+    """Export or erase everything about one person."""
 
 
 @command.command()

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from shopplug.cli.common import db_option, echo_table, open_shop
+from shopplug.cli.common import db_option, echo_table, of_host, open_shop
 
 if TYPE_CHECKING:
     from shopplug.shop import Shop
@@ -27,18 +27,11 @@ _LISTED = 1_000
 @click.option(
     "--test", metavar="ADDRESS", help="Send a sample to this address, and no other."
 )
-@click.pass_obj
-def command(
-    host: dict[str, Any] | None,
-    db: Path,
-    dry_run: bool,
-    previews: Path | None,
-    test: str | None,
-) -> None:
+def command(db: Path, dry_run: bool, previews: Path | None, test: str | None) -> None:
     """Email shoppers who left a basket and agreed to be reminded."""
     from shopplug.reminders import missing_settings, remind, send_test
 
-    shop, send = open_shop(db), (host or {}).get("send")
+    shop, send = open_shop(db), of_host("send")
     if test is not None:
         if dry_run or previews:
             raise click.UsageError("--test sends an email, so it cannot be a dry run.")

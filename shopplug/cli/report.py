@@ -1,12 +1,11 @@
 """shopplug report"""
 
 import json
-import textwrap
 from pathlib import Path
 
 import click
 
-from shopplug.cli.common import db_option, echo_table, open_shop, printable
+from shopplug.cli.common import db_option, echo_table, open_shop, paragraph, printable
 
 
 @click.command("report")
@@ -47,4 +46,4 @@ def command(db: Path, days: int, form: str | None) -> None:
                 click.secho(f"\n{printable(table.title)}", bold=True)
                 rows = ([label, *map(said, cells)] for label, cells in table.rows)
                 echo_table(table.header, rows)
-                click.echo(textwrap.fill(printable(table.note), 88))
+                click.echo(paragraph(table.note))

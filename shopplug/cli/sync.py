@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from shopplug.cli.common import db_option, open_shop, printable, progress
+from shopplug.cli.common import db_option, echo_lines, of_host, open_shop, progress
 
 
 @click.command("sync")
@@ -18,7 +18,4 @@ def command(db: Path) -> None:
     from shopplug.settings import from_environment
 
     shop = open_shop(db, create="SYNC_URL" in from_environment())
-    # Under `manage.py` or `flask`, the shop's own database may be the source.
-    source = (click.get_current_context().obj or {}).get("source")
-    for line in str(sync(shop, progress, source=source)).splitlines():
-        click.echo(printable(line))
+    echo_lines(sync(shop, progress, source=of_host("source")))

@@ -2,11 +2,13 @@
 
 from typing import Literal, NamedTuple
 
+#: A fault is losing data or sales now. A warning is worth a look.
+Level = Literal["ok", "warning", "fault"]
+
 
 class Finding(NamedTuple):
     check: str
-    #: A fault is losing data or sales now. A warning is worth a look.
-    level: Literal["ok", "warning", "fault"]
+    level: Level
     message: str
     fix: str = ""
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from shopplug import reminders
-from shopplug.doctor.finding import Finding
+from shopplug.doctor.finding import Finding, Level
 from shopplug.evaluation.period import ago
 from shopplug.jobs import last_runs
 from shopplug.settings import DAY, HOUR
@@ -116,16 +116,11 @@ def jobs(shop: Shop) -> Iterator[Finding]:
         yield Finding("jobs", "fault", said, _TICK)
     elif tick is None:
         yield Finding("jobs", "warning", "The routine jobs have never run.", _TICK)
-    elif now - tick.at > DAY + HOUR:
-        yield Finding(
-            "jobs", "fault", f"The jobs last ran {ago(now - tick.at)}.", _TICK
-        )
-    elif now - tick.at > 2 * HOUR:
-        yield Finding(
-            "jobs", "warning", f"The jobs last ran {ago(now - tick.at)}.", _TICK
-        )
+    elif (idle := now - tick.at) > 2 * HOUR:
+        level: Level = "fault" if idle > DAY + HOUR else "warning"
+        yield Finding("jobs", level, f"The jobs last ran {ago(idle)}.", _TICK)
     else:
-        yield Finding("jobs", "ok", f"The jobs last ran {ago(now - tick.at)}.")
+        yield Finding("jobs", "ok", f"The jobs last ran {ago(idle)}.")
     for name, run in last_runs(shop).items():
         since = by_hand.get(name)
         if (

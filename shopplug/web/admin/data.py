@@ -41,7 +41,7 @@ def show(**context: Any) -> Response:
 def change() -> Response:
     shop = current_shop()
     if (task := tasks.latest(shop)) and task.state == "running":
-        raise InputError("Another task is running. Try again when it is done.")
+        raise InputError(tasks.BUSY)
     if field("train"):
         tasks.start(shop, "Training", ["train"])
     elif field("undo"):

@@ -20,6 +20,7 @@ from shopplug.store.leases import lease
 
 #: The lease and the note of the one task that runs at a time.
 WORK = "task"
+BUSY = "Another task is running. Try again when it is done."
 _LONGEST = 2 * HOUR
 _KEPT_OUTPUT = 20_000
 
@@ -59,9 +60,7 @@ def start(
                 files.callback(shutil.rmtree, scratch, ignore_errors=True)
             try:
                 if not held.enter_context(lease(shop.store, WORK)):
-                    raise InputError(
-                        "Another task is running. Try again when it is done."
-                    )
+                    raise InputError(BUSY)
                 _note(shop, title, "running")
             except (InputError, StoreError) as error:
                 files.close()
