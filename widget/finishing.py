@@ -34,7 +34,8 @@ def finish(page: Page | None, body: bytes, content_type: str, charset: str) -> b
         for place in range(1, len(parts) - 1, 2):
             parts[place] = text.encode(charset, "xmlcharrefreplace")
         body = b"".join(parts)
-    return body if is_json or b"data-cart-id" not in body else _unnested(body)
+    has_forms = b"<shopplug-panel" in body and b"data-cart-id" in body
+    return _unnested(body) if has_forms and not is_json else body
 
 
 def can_finish(content_type: str) -> bool:

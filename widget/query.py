@@ -7,6 +7,7 @@ from typing import Any
 from shopplug.history import Line, as_lines
 from shopplug.ranking import Query
 from shopplug.shop import Shop
+from shopplug.store import baskets
 from shopplug.values import Amount, Id, as_amount, as_id, as_optional_id
 
 
@@ -59,25 +60,13 @@ def basket_of(shop: Shop, rows: Iterable[Sequence[str | None]]) -> list[Line]:
             lines.append(change)
             continue
         left = change.quantity
-        for place, line in enumerate(lines):
-            if _means(shop, change.variant or change.product_id, line):
-                taken = min(left, line.quantity)
-                lines[place] = replace(line, quantity=line.quantity - taken)
-                left -= taken
+        with shop.store.read() as db:
+            for place, line in enumerate(lines):
+                if baskets.means(db, change.variant or change.product_id, line):
+                    taken = min(left, line.quantity)
+                    lines[place] = replace(line, quantity=line.quantity - taken)
+                    left -= taken
     return lines
-
-
-def _means(shop: Shop, some_id: str, line: Line) -> bool:
-    """Whether an id names the line's variant or the whole of its product."""
-    if some_id in (line.product_id, line.variant):
-        return True
-    named, held = shop.product(some_id), shop.product(line.product_id)
-    if not (named and held and named.id == held.id):
-        return False
-    return named.variant(some_id) in (
-        None,
-        held.variant(line.variant or line.product_id),
-    )
 
 
 def product_of(query: Query) -> str | None:

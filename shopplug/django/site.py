@@ -22,6 +22,7 @@ from flask import Flask
 from shopplug import web
 from shopplug.hooks import Hooks
 from shopplug.shop import Shop
+from shopplug.store.customers import account
 from shopplug.web.panels import WIDGET_VISITOR
 from shopplug.web.site import Site
 
@@ -63,7 +64,7 @@ def customer_of(request: HttpRequest) -> object:
     if own := _function("SHOPPLUG_CUSTOMER"):
         return own(request)
     user = getattr(request, "user", None)
-    return user.pk if user and user.is_authenticated else None
+    return account(user.pk) if user and user.is_authenticated else None
 
 
 def shopper_locale() -> str | None:

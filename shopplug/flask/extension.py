@@ -25,6 +25,7 @@ from shopplug.hooks import Hooks
 from shopplug.hooks.source import Listed, Source
 from shopplug.product import Product
 from shopplug.shop import Shop
+from shopplug.store.customers import account
 from shopplug.web.browsers import is_automated
 from shopplug.web.site import Site, base_path, current_request, current_site
 from shopplug.widget.finishing import can_finish, finish
@@ -125,7 +126,7 @@ def _user() -> Any:
 
 def _logged_in(_: Request) -> object:
     user = _user()
-    return user.get_id() if user and user.is_authenticated else None
+    return account(user.get_id()) if user and user.is_authenticated else None
 
 
 def _carried() -> list[object]:

@@ -8,6 +8,7 @@ import orjson
 from shopplug.history import Line
 from shopplug.records import Added, BasketChanged, Removed
 from shopplug.settings import DAY
+from shopplug.store import catalogue
 from shopplug.store.database import Database
 from shopplug.store.queue import Queue
 
@@ -105,6 +106,17 @@ def lines_to_be(
             case Removed() if own:
                 found = without(found, record.variant or record.product_id)
     return found
+
+
+def means(db: Database, some_id: str, line: Line) -> bool:
+    """Whether an id names the line's variant or the whole of its product."""
+    if some_id in (line.product_id, line.variant):
+        return True
+    named = catalogue.resolve(db, some_id)
+    held = catalogue.resolve(db, line.variant or line.product_id)
+    if not (named and held) or named[0] != held[0]:
+        return False
+    return named[1] in (held[1], catalogue.product_id(db, some_id))
 
 
 def without(lines: Iterable[Line], some_id: str) -> list[Line]:

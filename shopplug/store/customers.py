@@ -14,6 +14,8 @@ from shopplug.values import as_address
 
 #: With an address's key, this names a customer without keeping the address readable.
 BY_ADDRESS = "address:"
+#: Before an address, this says that it is only an account's name, and may be another's.
+_LOGIN = "login:"
 #: So many new orders are quicker to look through than a customer's own are to read.
 _FEW = 200
 _OWNER_OF = f"""coalesce((select customer from orders as first
@@ -23,7 +25,7 @@ _OWNER_OF = f"""coalesce((select customer from orders as first
 OWNER = f"coalesce(orders.customer, {_OWNER_OF.format('orders.address_key')})"
 #: In a query of `orders`, picks those of the customer ?1. Whoever is named by an
 #: address was sent every order that gave it, from whichever account.
-THEIRS = f"""(customer = ?1 or address_key = substr(?1, {len(BY_ADDRESS) + 1})
+_THEIRS = f"""(customer = ?1 or address_key = substr(?1, {len(BY_ADDRESS) + 1})
         and ?1 glob '{BY_ADDRESS}?*'
     or (customer is null and address_key in (
         select address_key from orders where customer = ?1 and +email_verified
@@ -39,18 +41,26 @@ class _Line(msgspec.Struct, array_like=True, gc=False):
 _LINES = msgspec.json.Decoder(list[_Line])
 
 
+def account(some_id: object) -> object:
+    """A framework's id for a user. Anyone may register under another's address."""
+    return f"{_LOGIN}{some_id}" if as_address(str(some_id)) else some_id
+
+
 def stored_name(db: Database, customer: str) -> str:
-    email = as_address(customer)
+    email = as_address(customer.removeprefix(_LOGIN))
     return BY_ADDRESS + address_key(db, email) if email else customer
 
 
-def owner(db: Database, customer: str) -> str:
-    """The name under which a customer's orders are found."""
+def _theirs(db: Database, customer: str) -> tuple[str, str]:
+    """What picks a customer's orders, and its value for ?1."""
     name = stored_name(db, customer)
     if not name.startswith(BY_ADDRESS):
-        return name
+        return _THEIRS, name
+    if customer.startswith(_LOGIN):
+        return "customer = ?1", name
     sql = f"select {_OWNER_OF.format('?1')}"
-    return db.conn.execute(sql, (name.removeprefix(BY_ADDRESS),)).fetchone()[0] or name
+    (owner,) = db.conn.execute(sql, (name.removeprefix(BY_ADDRESS),)).fetchone()
+    return _THEIRS, owner or name
 
 
 class Bought(NamedTuple):
@@ -62,9 +72,10 @@ class Bought(NamedTuple):
 
 def bought(db: Database, customer: str, most: int) -> Bought:
     """Their latest orders that stand."""
-    sql = f"""select at, lines from orders where {THEIRS} and not +cancelled
+    theirs, name = _theirs(db, customer)
+    sql = f"""select at, lines from orders where {theirs} and not +cancelled
         order by +at desc, rowid desc limit ?2"""
-    rows = db.conn.execute(sql, (owner(db, customer), most)).fetchall()[::-1]
+    rows = db.conn.execute(sql, (name, most)).fetchall()[::-1]
     orders = [_LINES.decode(lines) for _, lines in rows]
     ids = [line.product_id for lines in orders for line in lines]
     return Bought([at for at, _ in rows], [*map(len, orders)], ids)
@@ -95,8 +106,9 @@ def may_differ(db: Database, customer: str, then: Mark, now: Mark) -> bool:
     # A vacuum can number the rows anew.
     if then.edits != now.edits or not 0 < now.last_row - then.last_row < _FEW:
         return True
-    sql = f"select 1 from orders not indexed where rowid > ?2 and {THEIRS}"
-    found = db.conn.execute(sql, (owner(db, customer), then.last_row))
+    theirs, name = _theirs(db, customer)
+    sql = f"select 1 from orders not indexed where rowid > ?2 and {theirs}"
+    found = db.conn.execute(sql, (name, then.last_row))
     return bool(found.fetchall())
 
 
@@ -111,18 +123,20 @@ def last_visitor(db: Database, customer: str) -> str | None:
     """Where a customer last signed in, other than under their own id."""
     sql = """select visitor from sign_ins where customer = ? and visitor != ?
         order by at desc limit 1"""
-    row = db.conn.execute(sql, (stored_name(db, customer), customer)).fetchone()
+    row = db.conn.execute(
+        sql, (stored_name(db, customer), customer.removeprefix(_LOGIN))
+    ).fetchone()
     return row and row[0]
 
 
-def visitor_behind(db: Database, visitor: str | None) -> str | None:
-    """After a sign-in, a shop may go on with the customer's id as the visitor's.
-
-    A guest may have the same id, so that visitor must be signed in as the customer.
-    """
-    if not visitor:
-        return None
+def is_account(db: Database, visitor: str) -> bool:
+    """A guest's id may equal an account's, so only a sign-in says that it is that."""
     customer = signed_in(db, visitor)
-    if customer and customer == stored_name(db, visitor):
+    return customer is not None and customer == stored_name(db, visitor)
+
+
+def visitor_behind(db: Database, visitor: str | None) -> str | None:
+    """After a sign-in, a shop may go on with the customer's id as the visitor's."""
+    if visitor and is_account(db, visitor):
         return last_visitor(db, visitor) or visitor
     return visitor

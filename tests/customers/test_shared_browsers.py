@@ -158,6 +158,20 @@ def test_an_order_is_the_sessions_only_if_it_names_no_other(
     assert Hooks(kitchen).on_product_page("shopper", "mug").query.customer is None
 
 
+def test_registering_under_an_address_shows_no_guests_orders(kitchen, monkeypatch):
+    monkeypatch.setattr(User, "id", ANN)
+    hooks = Hooks(kitchen)
+    hooks.on_order(None, "8", ["pot"], email=ANN)
+    hooks.on_order(None, "9", ["mug"], customer=ANN)
+    _, eve = flask_shop(kitchen)
+    eve.get("/buy")
+    assert sorted(shown(eve.get("/shopplug/panel?kind=buy_again").text)) == [
+        "mug",
+        "tea",
+    ]
+    assert len(kitchen.recommend(kind="buy_again", customer=ANN)) == 3
+
+
 def test_what_staff_report_is_its_buyers_or_nobodys(kitchen):
     _, staff = flask_shop(kitchen, is_admin=lambda _: True)
     staff.get("/report")

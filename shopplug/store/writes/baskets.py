@@ -91,9 +91,7 @@ def remove(db: Database, said: Removed, now: float) -> None:
         return
     had = old.lines if old else []
     if len(kept := baskets.without(had, gone)) == len(had):
-        kept = [
-            one for one in had if not _means(db, gone, one.variant or one.product_id)
-        ]
+        kept = [one for one in had if not baskets.means(db, gone, one)]
     at = max(said.at, old.removed_at if old else 0)
     _write(db, old, said, kept, {"visitor": said.visitor, "removed_at": at}, [])
 
@@ -119,14 +117,6 @@ def _is_overtaken(db: Database, old: Basket | None, said: Step, now: float) -> b
 def _is_sealed(basket: Basket, said: Step) -> bool:
     addressed = said.browser and basket.signed and basket.address_key
     return bool(addressed) and said.at - basket.updated_at <= LAPSE
-
-
-def _means(db: Database, some_id: str, line_id: str) -> bool:
-    """Whether an id names the line's variant or the whole of its product."""
-    named, held = catalogue.resolve(db, some_id), catalogue.resolve(db, line_id)
-    if not (named and held) or named[0] != held[0]:
-        return False
-    return named[1] in (held[1], catalogue.product_id(db, some_id))
 
 
 def _choice(line: Line) -> bytes:

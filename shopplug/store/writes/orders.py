@@ -247,10 +247,10 @@ def _with_buyer(db: Database, row: _Row) -> _Row:
 
 
 def _with_customer(row: _Row) -> _Row:
-    """A customer whose id is the order's own address needs no second name."""
+    """The order of a customer who is named by an address was placed under it."""
     key = (row.customer or "").removeprefix(customers.BY_ADDRESS)
-    if row.customer and key != row.customer and row.address_key in (None, key):
-        return row._replace(customer=None, address_key=key)
+    if row.customer and key != row.customer and row.address_key is None:
+        return row._replace(address_key=key)
     return row
 
 

@@ -38,9 +38,9 @@ def sign_in(db: Database, said: SignedIn, now: float) -> None:
                 _set_aside(db, one, was, at)
     if not (said.customer and name and are_remembered(db)):
         return
-    earlier = customers.last_visitor(db, said.customer) or _as_themselves(
-        db, said.customer
-    )
+    earlier = customers.last_visitor(db, said.customer)
+    if not earlier and customers.is_account(db, said.customer):
+        earlier = said.customer
     run("replace into sign_ins values (?, ?, ?)", (visitor, name, at))
     if was != name:
         sql = """insert or ignore into visitors (visitor, address_key, at)
@@ -53,11 +53,6 @@ def sign_in(db: Database, said: SignedIn, now: float) -> None:
             and +customer is null and +address_key is null""",
             (name, visitor, at - SESSION_GAP, now),
         )
-
-
-def _as_themselves(db: Database, customer: str) -> str | None:
-    is_theirs = customers.signed_in(db, customer) == customers.stored_name(db, customer)
-    return customer if is_theirs else None
 
 
 def _set_aside(db: Database, visitor: str, customer: str, at: float) -> None:
