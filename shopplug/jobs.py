@@ -30,10 +30,9 @@ _LANES = {
     "tick": ("spool", "sync", "remind", "figures", "prune"),
     "training": ("train",),
 }
-_KILLED = (
-    "It was killed before it ended, most likely for want of memory. "
-    "It will be tried again, less and less often."
-)
+_LATER = "It will be tried again, less and less often."
+_KILLED = f"It was killed before it ended, most likely for want of memory. {_LATER}"
+_NO_MEMORY = f"It ran out of memory. {_LATER}"
 
 Runs = dict[str, dict[str, Any]]
 
@@ -93,15 +92,15 @@ def _runs(shop: Shop, lane: str) -> Runs:
 
 def _with_kills(runs: Runs) -> Runs:
     return runs | {
-        name: {
-            "at": run["began"],
-            "ok": False,
-            "message": _KILLED,
-            "kills": run.get("kills", 0) + 1,
-        }
+        name: {"at": run["began"], "ok": False, "message": _KILLED} | _one_more(run)
         for name, run in runs.items()
         if "began" in run
     }
+
+
+def _one_more(run: dict[str, Any]) -> dict[str, int]:
+    """Each time in a row that memory ends a job, the wait for the next doubles."""
+    return {"kills": run.get("kills", 0) + 1}
 
 
 @dataclass
@@ -137,14 +136,18 @@ class _Tick:
         self._keep(self.last | {name: run})
 
     def _attempt(self, job: Callable[[], str | None]) -> None:
-        name = job.__name__
+        name, kills = job.__name__, {}
         try:
             said, ok = job(), True
+        except MemoryError:
+            log_failure(name, ShopPlugError(_NO_MEMORY))
+            said, ok, kills = _NO_MEMORY, False, _one_more(self.last.get(name, {}))
         except Exception as error:
             log_failure(name, error)
             said, ok = str(error) or type(error).__name__, False
         if said is not None:
-            self.last[name] = {"at": self.shop.clock(), "ok": ok, "message": said}
+            run = {"at": self.shop.clock(), "ok": ok, "message": said}
+            self.last[name] = run | kills
             with suppress(StoreError):
                 self._keep(self.last)
         if said:

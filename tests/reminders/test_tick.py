@@ -150,6 +150,17 @@ def test_a_killed_training_is_noticed_backs_off_and_holds_up_no_reminder(
     assert last_runs(teashop)["train"]["ok"]
 
 
+def test_a_training_that_is_refused_memory_backs_off_too(kitchen, clock, monkeypatch):
+    monkeypatch.setattr(kitchen, "train", lambda: bytearray(1 << 60))
+    kitchen.model_path.unlink()
+    assert "ran out of memory" in tick(kitchen).failed["train"]
+    tried = []
+    for minutes in (16, 15, 31, 31):
+        clock.advance(60 * minutes)
+        tried.append("train" in tick(kitchen).failed)
+    assert tried == [False, True, False, True]
+
+
 def test_reminders_go_while_a_training_runs(teashop, inbox, clock):
     leave(teashop)
     clock.advance(hours=2)

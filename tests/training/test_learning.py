@@ -1,3 +1,4 @@
+import gc
 import random
 import sqlite3
 import tracemalloc
@@ -12,7 +13,7 @@ from shopplug.hooks import Hooks
 from shopplug.model.features import feature_names
 from shopplug.records import Browser, Viewed
 from shopplug.store import events
-from shopplug.training import data, facts, softmax, text
+from shopplug.training import data, facts, neighbours, softmax, sparse, text
 
 
 def weights(shop, task):
@@ -24,6 +25,14 @@ def weights(shop, task):
 
 def panels(shop):
     return {product.id: ids(shop.recommend(product.id)) for product in shop.products()}
+
+
+def peak_of_training(shop):
+    tracemalloc.start()
+    shop.train()
+    _, most = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return most
 
 
 @pytest.fixture
@@ -114,14 +123,65 @@ def test_memory_grows_with_products_and_not_with_their_square(tmp_path):
         shop = Shop(tmp_path / f"{size}.db")
         shop.upsert_products(Product(n, f"white candle {n}") for n in range(size))
         sell(shop, *(f"0 {n}" for n in range(1, size, 4)))
-        tracemalloc.start()
-        shop.train()
-        _, most = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
-        return most
+        return peak_of_training(shop)
 
     peak(10)
     assert peak(6000) < 5 * peak(1500)
+
+
+def test_training_never_holds_the_whole_model(shop):
+    chance = random.Random(4)
+    shop.upsert_products(Product(n, f"thing{n % 99} style{n % 7}") for n in range(6000))
+    near = [chance.sample(range(n, 6000, 60), 5) for n in [*range(60)] * 50]
+    groups = [" ".join(map(str, some)) for some in near]
+    sell(shop, *groups[::2])
+    browse(shop, *groups[1::2])
+    assert peak_of_training(shop) < shop.model_path.stat().st_size
+
+
+def test_the_size_of_a_block_changes_no_list(busy, monkeypatch):
+    def lists():
+        busy.train()
+        model = busy.ranker.version().model
+        return [rows[rows[:, 0].argsort()] for rows in model.neighbours(range(200))]
+
+    whole = lists()
+    monkeypatch.setattr(neighbours, "_BLOCK", 7)
+    assert all(map(np.array_equal, lists(), whole))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tables_are_joined_as_dense_ones_would_be(seed):
+    chance = np.random.default_rng(seed)
+    dense = chance.random((3, 9, 400), "f") * (chance.random((3, 9, 400)) < 0.3)
+    dense[:, seed] = 0
+    parts = [sparse.Matrix(one) for one in dense]
+    chosen = sparse.shuffled(sparse.best_of_sum(parts, 20), chance)
+    best = np.sort(dense.sum(0))[:, -20:]
+    assert np.allclose(np.sort(chosen.toarray())[:, -20:], best)
+    for table, values in zip(dense, sparse.at(chosen, parts), strict=True):
+        assert (values == table[sparse.rows_of(chosen), chosen.indices]).all()
+
+
+def test_a_table_that_only_the_latest_history_has_keeps_its_prior(shop):
+    stock(shop, *range(30))
+    chance = random.Random(5)
+    pairs = [f"{n} {(n + 1) % 30}" for n in chance.choices(range(30), k=400)]
+    for days in range(20):
+        sell(shop, *pairs[days::20], days_ago=30 + days)
+    browse(shop, "1 5", days_ago=1)
+    assert shop.train().tuned_on["product"] > 50
+    assert weights(shop, "product")["sessions.next.sum"] == 1.5
+
+
+@pytest.mark.parametrize("collects", [True, False])
+def test_training_leaves_the_garbage_collector_as_it_was(kitchen, collects):
+    (gc.enable if collects else gc.disable)()
+    try:
+        kitchen.train()
+        assert gc.isenabled() == collects
+    finally:
+        gc.enable()
 
 
 def test_one_visitor_cannot_push_a_product_into_panels(kitchen, clock):
