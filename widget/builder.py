@@ -140,8 +140,8 @@ class Builder:
         if arm in LAYOUTS and shown.layout in LAYOUTS:
             shown = shown._replace(layout=arm)
         rest = self.shop, version.settings, templates, form_fields or {}
-        # Threads that draw at once spend a third of their time on handing over the
-        # interpreter. A fork waits for `read`, so no child finds the lock held.
+        # Threads that draw at once only lose time by handing over the interpreter.
+        # A fork waits for `read`, so no child finds the lock held.
         with self.shop.store.read(), self._drawing:
             found = found or self.cards(query, arm)
             html = markup.section(found, query, shown, *rest) if found else ""

@@ -134,7 +134,7 @@ class CatalogueIndex:
             except KeyError:
                 missing.append(number)
         if missing:
-            for number, product, *_ in catalogue.by_number(self.store.db, missing):
+            for number, product in catalogue.by_number(self.store.db, missing).items():
                 found[number] = product
                 self._products.keep(self._keys[number], product)
         return [found[number] for number in numbers]

@@ -8,7 +8,6 @@ import mmap
 import os
 import time
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from shopplug.store import files
@@ -23,6 +22,7 @@ class Bell:
 
     def __init__(self, shop_path: Path) -> None:
         self._shop_path, self._path = shop_path, Path(f"{shop_path}.bell")
+        self._shared: mmap.mmap | None = None
 
     def ring(self) -> None:
         """Call it once a change can be read. Without the file, nobody is listening."""
@@ -31,12 +31,12 @@ class Bell:
 
     def heard(self) -> object:
         """Ask before reading the shop. What was read stands while this is the same."""
-        if (shared := self._shared) is None:
+        shared = self._shared = self._shared or self._listen()
+        if shared is None:
             return object()
         return shared[:], time.monotonic() // DOUBT
 
-    @cached_property
-    def _shared(self) -> mmap.mmap | None:
+    def _listen(self) -> mmap.mmap | None:
         files.create(self._path, like=self._shop_path)
         self.ring()
         with suppress(OSError, ValueError), self._path.open("rb") as file:

@@ -1,7 +1,5 @@
 """Reading the catalogue."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
@@ -10,6 +8,7 @@ from typing import NamedTuple
 import orjson
 
 from shopplug.history import Line
+from shopplug.model.vocabulary import plain
 from shopplug.product import Product, stored_product
 from shopplug.store.database import Database
 from shopplug.store.sql import JSON_LIST, dumps
@@ -53,11 +52,10 @@ def has_names(db: Database) -> bool:
     return db.execute(sql).fetchone() is not None
 
 
-def by_number(db: Database, numbers: Sequence[int]) -> list[tuple[int, Product, int]]:
-    """Each product with its number and the length of its stored text."""
+def by_number(db: Database, numbers: Sequence[int]) -> dict[int, Product]:
     sql = f"select number, fields from products where number in {JSON_LIST}"
     rows = db.conn.execute(sql, (dumps(numbers),))
-    return [(number, _product(text), len(text)) for number, text in rows]
+    return {number: _product(text) for number, text in rows}
 
 
 def resolve(db: Database, some_id: str) -> tuple[int, str] | None:
@@ -143,15 +141,10 @@ def search(db: Database, words: str, limit: int = 50) -> list[Product]:
         || ' ' || subcategory || ' ' || (select group_concat(id, ' ') from identifiers
             where product_id = products.id)
         from products where listed order by number"""
-    wanted = _plain(words).split()
-    labels = ((number, _plain(label or "")) for number, label in db.execute(sql))
+    wanted = plain(words).split()
+    labels = ((number, plain(label or "")) for number, label in db.execute(sql))
     matches = (number for number, label in labels if all(w in label for w in wanted))
-    return [one[1] for one in by_number(db, list(islice(matches, limit)))]
-
-
-def _plain(text: str) -> str:
-    """In lower case and without accents."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return list(by_number(db, list(islice(matches, limit))).values())
 
 
 def missing_from(db: Database, products: Iterable[Product]) -> list[str]:
@@ -210,9 +203,9 @@ def product_id(db: Database, some_id: str) -> str | None:
     return found[0] if found else None
 
 
-def urls(db: Database, after: int) -> Iterator[tuple[int, str, str | None]]:
-    """The revision, id and URL of each product that has changed since a revision."""
-    sql = """select revision, id, json_extract(fields, '$.url') from products
+def urls(db: Database, after: int) -> Iterator[tuple[str, str | None]]:
+    """The id and URL of each product that has changed since a revision."""
+    sql = """select id, json_extract(fields, '$.url') from products
         where revision > ? and listed"""
     return db.conn.execute(sql, (after,))
 

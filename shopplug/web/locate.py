@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from shopplug.shop import Shop
 from shopplug.store import catalogue
 from shopplug.values import MAX_ID_LENGTH
 from shopplug.widget import display
+from shopplug.widget.builder import Builder
 
 # Parameters that feeds and links add without changing the page.
 _INCIDENTAL = re.compile(r"utm_|attribute_|(variant|gclid|fbclid|ref)$")
 
 
 class Locator:
-    def __init__(self, shop: Shop) -> None:
-        self._shop = shop
+    def __init__(self, builder: Builder) -> None:
+        self._store, self._version = builder.shop.store, builder.version
         self._pattern: tuple[str, str] | None = None
         self._revision = -1
         self._pages: dict[str, str] = {}
@@ -32,8 +32,12 @@ class Locator:
         return None
 
     def _known(self, some_id: str) -> str | None:
-        product = 0 < len(some_id) <= MAX_ID_LENGTH and self._shop.product(some_id)
-        return product.id if product else None
+        if not 0 < len(some_id) <= MAX_ID_LENGTH:
+            return None
+        index = self._version().index
+        with self._store.read():
+            number = index.number(some_id)
+        return None if number is None else index.ids[number]
 
     def _at(self, url: str) -> str | None:
         pages, page = self._current_pages(), _page(url)
@@ -45,16 +49,16 @@ class Locator:
         return self._known(handle[1]) if handle else None
 
     def _current_pages(self) -> dict[str, str]:
-        settings = self._shop.settings
+        version = self._version()
+        settings, revision = version.settings, version.index.revision
         if self._pattern != (pattern := (settings.product_url, settings.shop_url)):
             self._pattern, self._revision, self._pages = pattern, -1, {}
-        newest = self._revision
-        with self._shop.store.read() as db:
-            for revision, product_id, url in catalogue.urls(db, newest):
-                newest = max(newest, revision)
-                if page := _page(display.page_url(product_id, url, settings)):
-                    self._pages[page] = product_id
-        self._revision = newest
+        if self._revision != revision:
+            with self._store.read() as db:
+                for product_id, url in catalogue.urls(db, self._revision):
+                    if page := _page(display.page_url(product_id, url, settings)):
+                        self._pages[page] = product_id
+            self._revision = revision
         return self._pages
 
 

@@ -144,7 +144,7 @@ def _home() -> str:
         return shop.settings.shop_url
     url = None
     with suppress(StoreError), shop.store.read() as db:
-        url = next((url for _, _, url in catalogue.urls(db, -1)), None)
+        url = next((url for _, url in catalogue.urls(db, -1)), None)
     return urljoin(page_url("", url, shop.settings), "/")
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from flask import Request, current_app, request, url_for
@@ -39,13 +38,16 @@ class Site:
 
     def __post_init__(self) -> None:
         self.shop = self.hooks.shop
-        self.locator = Locator(self.shop)
+        self.locator = Locator(self.hooks.builder)
         self.limiter = Limiter(self.shop.clock)
+        self._salt = b""
 
-    @cached_property
+    @property
     def salt(self) -> bytes:
-        with self.shop.store.read() as db:
-            return controls.salt(db)
+        if not self._salt:
+            with self.shop.store.read() as db:
+                self._salt = controls.salt(db)
+        return self._salt
 
     def hosts_visitor(self) -> str | None:
         """The host's id for this browser, unless it sends Global Privacy Control."""
