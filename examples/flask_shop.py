@@ -50,10 +50,7 @@ PAGE = """<!doctype html><title>{{ heading }}</title>
 
 
 def visitor():
-    """A customer is the same visitor in every browser."""
-    if "customer" in session:
-        return f"customer-{session['customer']}"
-    return session.setdefault("guest", secrets.token_hex(16))
+    return session.setdefault("visitor", secrets.token_hex(16))
 
 
 def basket():
@@ -66,7 +63,7 @@ def basket():
 
 
 def report_basket():
-    """The basket's own id keeps it one basket when its shopper signs in."""
+    """Its own id ties the basket to its checkout and its order."""
     basket_id = session.setdefault("basket_id", secrets.token_hex(16))
     return plug.hooks.on_basket(visitor(), basket(), basket_id=basket_id)
 
@@ -102,7 +99,8 @@ app.secret_key = secrets.token_hex()
 plug = ShopPlug(
     app,
     shop,
-    visitor=lambda request: ("guest" in session or None) and visitor(),
+    visitor=lambda request: session.get("visitor"),
+    customer=lambda request: session.get("customer"),
     restore=restore,
     catalogue=lambda: PRODUCTS,
     send=send,
@@ -141,7 +139,6 @@ def show_basket():
 @app.post("/sign-in")
 def sign_in():
     """A real shop asks for a password."""
-    visitor()
     session["customer"] = request.form["name"]
     return redirect("/basket")
 

@@ -67,13 +67,14 @@ class Builder:
             customer = as_optional_id(page.customer(), "A customer")
         return Visit(visitor, customer)
 
-    def panel(self, query: Query, visit: Visit = STRANGER) -> Panel:
+    def panel(self, query: Query, visit: Visit = STRANGER, kept: bool = False) -> Panel:
+        """One that may be `kept` for others has no shopper's token in its forms."""
         own, page = product_of(query), current_page()
         if own and page and query.placement == "product":
             page.shown.append(own)
         if visit.customer and query.kind in PERSONAL_KINDS and not query.customer:
             query = query._replace(customer=visit.customer)
-        return _ShopPanel(self, query, visit.visitor)
+        return _ShopPanel(self, query, visit.visitor, kept)
 
     def follow(self, visitor: str | None) -> None:
         """Sign a visitor in or out, as the host's own accounts have.
@@ -175,9 +176,11 @@ class Builder:
 
 
 class _ShopPanel(Panel):
-    def __init__(self, builder: Builder, query: Query, visitor: str | None) -> None:
+    def __init__(
+        self, builder: Builder, query: Query, visitor: str | None, kept: bool
+    ) -> None:
         super().__init__(query, visitor, builder.on_failure)
-        self._builder, self._excluded = builder, query.exclude
+        self._builder, self._excluded, self._kept = builder, query.exclude, kept
 
     def _find(self) -> list[Recommendation]:
         self._arm = self._builder.arm(self.visitor)
@@ -192,7 +195,7 @@ class _ShopPanel(Panel):
         templates = page.templates if page else None
         key = (self.query, shown, self._arm, templates)
         # Form fields hold one shopper's token.
-        if fields or self.query.customer:
+        if (fields and not self._kept) or self.query.customer:
             inside = builder.draw(*key, fields, self._cards).html
         else:
             inside = builder.cached(key, partial(builder.draw, *key)).decode()

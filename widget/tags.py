@@ -88,15 +88,15 @@ def _render(
 
     if not page or query.customer or (visitor and named is not ...):
         return own()
-    common = builder.panel(query)
-    if shown.layout == "email":
-        return common.render(**drawn, nonce=nonce)
+    is_email = shown.layout == "email"
     is_known = visitor or (page.customer and page.customer())
-    if page.is_sent and is_known:
+    if page.is_sent and is_known and not is_email:
         return _deferred(builder, query, shown, nonce)
     # A panel about no product may yet turn out to be on a product's page.
-    if page.is_sent or (query.seeds and not is_known):
-        return common.render(**drawn, nonce=nonce)
+    may_change = is_known or builder.shop.settings.add_url or not query.seeds
+    if is_email or page.is_sent or not may_change:
+        return builder.panel(query).render(**drawn, nonce=nonce)
+    common = builder.panel(query, kept=True)
     before = len(page.shown)
     html = str(common.render(**drawn, nonce=nonce, counted=False))
     return for_now(page, html, page.shown[before:], own)

@@ -1,11 +1,13 @@
 """The page that Django is serving, as hooks and tags find it."""
 
+import gzip
 from contextvars import ContextVar
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import ResponseHeaders
 from django.middleware.csrf import get_token
 from django.utils.functional import cached_property
+from django.utils.text import compress_string
 
 from shopplug.django.site import base_path, customer_of, has_oscar, visitor_of
 from shopplug.web.browsers import is_automated
@@ -39,8 +41,13 @@ class Serving:
         if response.streaming or not can_finish(kind):
             return response
         page, body = vars(self).get("page"), response.content
+        # As by `gzip_page`.
+        is_zipped = page and page.slots and response.get("Content-Encoding") == "gzip"
+        body = gzip.decompress(body) if is_zipped else body
         if (finished := finish(page, body, kind, response.charset)) == body:
             return response
+        if is_zipped:
+            finished = compress_string(finished, max_random_bytes=100)
         # The view may be keeping this very response. `copy` would drop its context.
         own = object.__new__(type(response))
         vars(own).update(vars(response), headers=ResponseHeaders(response.headers))

@@ -222,6 +222,16 @@ def test_no_cache_around_a_tag_keeps_anyones_past(app, kept):
     assert not [word for word in ("tea", "pot", "ticket") if word in theirs.text]
 
 
+def test_no_cache_around_a_tag_keeps_a_shoppers_csrf_token(app, kitchen):
+    kitchen.configure(add_url="/add/{id}")
+    app.jinja_env.globals["csrf_token"] = lambda: request.args["token"]
+    kept = cache(lambda: render_template_string("{{ shopplug_panel('mug') }}"))
+    app.add_url_rule("/", "kept", kept)
+    first, second = (app.test_client().get(f"/?token={x}") for x in ("t-1", "t-2"))
+    assert shown(first.text) == shown(second.text) != []
+    assert ("t-1" in first.text, "t-1" in second.text) == (True, False)
+
+
 def test_a_streamed_page_leaves_her_panels_to_the_browser(app):
     app.get("/")(lambda: stream_template_string(TAGS))
     html = app.test_client().get("/?who=ann").text

@@ -123,6 +123,7 @@ from django.http import HttpResponse
 from django.template import engines
 from django.urls import path
 from django.views.decorators.cache import cache_page
+from django.views.decorators.gzip import gzip_page
 
 TAG = "{% shopplug_panel kind='buy_again' %}"
 
@@ -143,9 +144,11 @@ urlpatterns = [
     path("part", view("{% cache 600 part %}" + TAG + "{% endcache %}")),
     path("include", view("{% cache 600 other %}{% include tag %}{% endcache %}")),
     path("own", home_made),
+    path("zipped", gzip_page(view(TAG + " " * 500))),
 ]
 """
 TWO_VISITS = """
+import gzip
 from django.contrib.auth.models import User
 from django.test import Client
 from shopplug.django import get_hooks
@@ -154,6 +157,8 @@ ann.force_login(user := User.objects.create(username="ann"))
 get_hooks().on_order(None, "1", ["tea"], customer=user.pk)
 for path in ("/page", "/part", "/include", "/own"):
     print([b"Tea" in one.get(path).content for one in (ann, stranger)])
+zipped = [x.get("/zipped", HTTP_ACCEPT_ENCODING="gzip") for x in (ann, stranger)]
+print([b"Tea" in gzip.decompress(one.content) for one in zipped])
 """
 
 
@@ -161,7 +166,7 @@ def test_djangos_caches_keep_nobodys_orders_for_others(run, tmp_path):
     (tmp_path / "site1/urls.py").write_text(CACHED)
     run("manage.py", "migrate")
     said = run("manage.py", "shell", "-c", TWO_VISITS)
-    assert said.splitlines()[-4:] == ["[True, False]"] * 4
+    assert said.splitlines()[-5:] == ["[True, False]"] * 5
 
 
 def test_flask_and_the_command_line_do_without_django():
