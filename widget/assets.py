@@ -13,9 +13,11 @@ QUEUE = (
     'for(const v of["consent","view","add","remove","basket"])'
     "shopplug[v]||=(...a)=>shopplug.push([v,...a])"
 )
-#: Unlike any `<script src>`, an import holds up no event of the page, not even `load`.
+#: A script that is being loaded holds up the window's `load`, and a fetch does not.
+#: So it is imported only once it is in the browser's cache.
 LOADER = (
-    f"{QUEUE};import(document.currentScript.dataset.shopplugSrc).catch(console.warn)"
+    f"{QUEUE};(u=>fetch(u).then(r=>r.blob()).then(()=>import(u)).catch(console.warn))"
+    "(document.currentScript.dataset.shopplugSrc)"
 )
 
 
