@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import requests
-from stores import number
+from stores import number, woo_product
 
 from shopplug.hooks.woocommerce.connection import plugin_zip
 from shopplug.settings import Settings
@@ -211,3 +211,20 @@ def _wait_for(family, address):
                 return
         time.sleep(0.1)
     pytest.fail(f"Nothing listens at {address}.")
+
+
+@pytest.fixture
+def site(wordpress):
+    for code in ("mug", "tea", "pot"):
+        wordpress.announce("product.created", woo_product(code))
+    return wordpress
+
+
+@pytest.fixture
+def ann(site):
+    return Visitor(site)
+
+
+@pytest.fixture
+def admin(wordpress):
+    return Visitor(wordpress, "admin")

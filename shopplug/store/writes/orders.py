@@ -141,7 +141,7 @@ def _visitor(db: Database, order: Order) -> str | None:
         return earlier
     sql = """select product_id from clicks where visitor = ?1 and +at > ?2
         union select product_id from events
-        where visitor = ?1 and at > ?2 and type = 'add'"""
+        where visitor = ?1 and at > ?2 and origin not null and type = 'add'"""
     rows = db.conn.execute(sql, (earlier, order.at - SESSION_GAP))
     chosen = products_of(db, [Line(one) for (one,) in rows.fetchall()])
     return earlier if chosen & products_of(db, order.lines) else visitor
