@@ -65,13 +65,16 @@ class Groups:
 
     def where(self, keep: Mask) -> Groups:
         lengths = np.diff(self.starts)
-        return Groups(
+        found = Groups(
             self.size,
             self.at[keep],
             self.trusted[keep],
             np.concatenate([[0], lengths[keep].cumsum()]),
             self.products[keep.repeat(lengths)],
         )
+        # Quicker than sorting each group again.
+        found.matrix = self.matrix[keep]
+        return found
 
     @cached_property
     def matrix(self) -> sp.csr_matrix:
@@ -208,7 +211,7 @@ def _orders(db: Database, codes: _Codes) -> tuple[pd.DataFrame, Sequence[str | N
     # Only a few orders' ids are held as text at a time.
     for rows in in_batches(orders.everything(db), 100):
         heads += [(*head, len(ids)) for *head, ids in rows]
-        numbers.append(codes.products([one for *_, ids in rows for one in ids]))
+        numbers.append(codes.products(list(chain(*(row[-1] for row in rows)))))
     times, buyers, owners, lengths = list(zip(*heads, strict=True)) or [()] * 4
     columns = {
         "at": np.array(times, float).repeat(lengths),

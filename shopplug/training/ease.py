@@ -51,4 +51,5 @@ def ease(
         cells.append((busiest[some][rows_at], busiest[columns_at]))
         values.append(effects[rows_at, columns_at])
     found = Matrix((np.hstack(values), np.hstack(cells)), (len(own), len(own)))
-    return sparse.best(found, most)
+    # Ties may have let more through.
+    return sparse.best(found, most) if found.getnnz(1).max() > most else found

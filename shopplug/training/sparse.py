@@ -14,8 +14,8 @@ from shopplug.model import Floats, Ints
 
 Matrix: TypeAlias = sp.csr_matrix
 _THREADS = min(os.cpu_count() or 1, 4)
-#: Below this many multiplications, threads cost a busy machine more than they save.
-_WORTH_THREADS = 5_000_000
+#: Below this many multiplications, starting threads costs more than they save.
+_WORTH_THREADS = 200_000
 
 
 def best_of_product(left: Matrix, right: Matrix, most: int) -> Matrix:
