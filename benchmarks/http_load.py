@@ -8,7 +8,9 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
+from http.client import HTTPConnection
 from urllib.parse import quote
 
 from flask import Flask
@@ -87,6 +89,16 @@ def rows(sample) -> Iterator[Row]:
                 raise SystemExit(f"Some requests were refused:\n{said}")
             return float(re.findall(r"Requests/sec:\s*([\d.]+)", said)[0])
 
+        def see_each_page() -> None:
+            with closing(HTTPConnection(*listener.getsockname())) as connection:
+                for one in sample.ids[:3_000]:
+                    connection.request("GET", f"/shopplug/panel?product={quote(one)}")
+                    connection.getresponse().read()
+
+        def after_each_page(measure: Callable[[], float]) -> float:
+            see_each_page()
+            return measure()
+
         # One worker, so that on two cores wrk does not compete with the server.
         command = [
             *(sys.executable, "-m", "gunicorn", "--log-level=warning", "--threads=2"),
@@ -95,18 +107,18 @@ def rows(sample) -> Iterator[Row]:
         ]
         with subprocess.Popen(command, pass_fds=[listener.fileno()]) as server:
             try:
-                # Until the worker has started, and has drawn each product's panel.
                 pages = partial(rate, *_LOADS[_PAGES])
-                for _ in range(4):
-                    pages()
+                see_each_page()
                 for what, load in _LOADS.items():
                     ours, theirs = in_turns(
                         partial(rate, *load), partial(rate, 1, _EMPTY)
                     )
                     yield Row(what, ours, "an empty Flask route", theirs, "a second")
-                # The turn between lets the quiet one begin with every panel drawn.
-                changing = partial(_repricing, sample, pages)
-                ours, _, theirs = in_turns(changing, pages, pages)
+                # Neither turn is left with panels that the other has made stale.
+                ours, theirs = in_turns(
+                    partial(after_each_page, partial(_repricing, sample, pages)),
+                    partial(after_each_page, pages),
+                )
                 what = f"GET /panel, 5 price changes a second in {len(sample.ids):,}"
                 yield Row(what, ours, "a quiet catalogue", theirs, "a second")
             finally:
