@@ -41,6 +41,8 @@ def filling(context: Context) -> Iterator[Candidate]:
         yield from lists.same_category(context, fitting)
         # With no product to be similar to, the panel promises nothing.
         if kind != "similar" or not context.seeds:
+            if kind != "replacement" and model and (seeds := known_seeds(context)):
+                yield from _add_ons(context, model.facts, seeds)
             yield from lists.sharing(context, "brand", fitting)
             yield from lists.among(context, fitting)
         # A product's page is full, if need be with what is made for someone else.

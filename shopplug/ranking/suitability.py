@@ -8,7 +8,7 @@ import numpy as np
 
 from shopplug.model import BOUGHT, TEXT, Facts, Floats, Ints, Mask
 from shopplug.model.diversity import TYPE_COST
-from shopplug.model.features import FIT, GOES_WITH, SAME_TYPE
+from shopplug.model.features import FIT, GOES_WITH, RELATED, SAME_TYPE
 from shopplug.model.fit import CLASH
 from shopplug.ranking.context import Candidate, Context
 
@@ -36,9 +36,13 @@ def suitable(
 
     `values` are their features, and `peaks` their strongest ties to any of `seeds`.
     """
-    if not (context.wants_add_ons or any(map(facts.fits.item, seeds))):
+    unseen = facts.obscurity.item(seeds[-1]) == 1
+    if not (context.wants_add_ons or unseen or any(map(facts.fits.item, seeds))):
         return None
     bought, keep = peaks[:, BOUGHT], values[FIT] > CLASH
+    if unseen and not context.wants_add_ons:
+        # What nothing speaks for waits for the rest of the page's type and category.
+        keep &= (values[RELATED] > 0) | (facts.interest.take(numbers) > 0)
     if context.query.kind in ("similar", "replacement"):
         return keep
     orders = min(map(facts.orders.item, seeds))

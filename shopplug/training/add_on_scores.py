@@ -17,9 +17,9 @@ _POOL, _SEARCHED = 48, 1_500
 
 # What a pair of products gains or loses, on the scale of how their types go together.
 _NEVER = -9
-_BY_FIT = np.array([_NEVER, -0.45, 0, 0.15, 0.45], np.float32)
-_WORDS, _BRAND, _MADE_FOR = 0.6, 0.1, 0.2
-_DEARER, _SAME_CATEGORY, _SOLD_OUT, _ODDMENT, _UNFITTED = 0.2, 0.2, 0.4, 0.25, 0.3
+_BY_FIT = np.array([_NEVER, -0.45, 0, 0.15, 0.3], np.float32)
+_WORDS, _BRAND, _MADE_FOR, _SAME_DEPARTMENT = 0.6, 0.1, 0.2, 0.15
+_DEARER, _SAME_AISLE, _SOLD_OUT, _ODDMENT, _UNFITTED = 0.2, 0.35, 0.4, 0.25, 0.3
 #: Noise, so that equals take turns.
 _TURNS = 0.05
 
@@ -108,7 +108,7 @@ class AddOnScorer:
         fit = known.fit_between[known.fits[seeds]].take(known.fits[others], 1)
         own, theirs = known.log_price[seeds, None], known.log_price[others]
         made_for = self._made_for[known.types[seeds[0]]].toarray()[0, others]
-        aisles, brands = known.ranges[0], known.tags[0]
+        aisles, (brands, departments, _) = known.ranges[0], known.tags
         scores = _BY_FIT.take(fit - CLASH) + _WORDS * alike
         scores += self._merit[others] + _MADE_FOR * made_for
         scores += _TURNS * self._chance.random(scores.shape, np.float32)
@@ -116,9 +116,10 @@ class AddOnScorer:
         for change, where in (
             (_BRAND, brands[seeds, None] == brands[others]),
             (
-                -_SAME_CATEGORY,
+                -_SAME_AISLE,
                 (aisles[seeds, None] == aisles[others]) & (aisles[others] > 0),
             ),
+            (_SAME_DEPARTMENT, departments[seeds, None] == departments[others]),
             (-_UNFITTED, self._fitted[others] & (made_for == 0) & (fit <= NEUTRAL)),
             (_NEVER, theirs > self._dearest[seeds, None]),
         ):

@@ -26,6 +26,10 @@ _BATCH = 256
 # How well two types go together, by what ties them.
 _LISTED, _PER_PLACE, _LISTED_BACK, _AT_ONE_REMOVE = 0.55, 0.65, 0.5, 0.3
 _SAME_DEPARTMENT, _NEXT_DEPARTMENT, _UNKNOWN, _SPOKEN_OF = 0.2, 0.1, 0.15, 0.6
+#: From this cosine, two types are mostly in the same categories.
+_MOSTLY = 0.3
+#: A type with so many products to offer needs no far guesses.
+_ENOUGH = 8
 
 
 def add_ons(
@@ -92,44 +96,79 @@ def _vectors(products: Catalogue, names: Names) -> Matrix:
 def _goes_with(
     types: ProductTypes, member: Matrix, words: Matrix, made_for: Matrix, known: Labels
 ) -> Floats:
+    # Types that share words, or a category, come first among their equals.
+    by_words, by_aisle, by_category = (
+        _likeness(member.T @ traits)
+        for traits in (
+            words,
+            sparse.membership(known.ranges[0])[:, 1:],
+            sparse.membership(known.tags[1].clip(0))[:, 1:],
+        )
+    )
+    sizes, listed = member.getnnz(0), _listed(types)
+    spoken_of = (made_for.T @ member).toarray() / (sizes + 1) > 0.2
+    department = np.array([one.department if one else "" for one in types.entries])
+    unknown = department == ""
+    together = (department[:, None] == department) & ~unknown
+    stated = np.maximum(_LISTED_BACK * listed.T, _SPOKEN_OF * spoken_of)
+    near = np.maximum(
+        _AT_ONE_REMOVE * (listed @ listed > 0), _SAME_DEPARTMENT * together
+    )
+    far = np.maximum(
+        _NEXT_DEPARTMENT * _next_door(department),
+        _UNKNOWN * (unknown[:, None] | unknown),
+    )
+    # What is made for one thing is no guess for another.
+    far *= ~types.marked("fitted")
+    may_guess = ~_for_different_things(types)
+    may_offer = ~types.marked("main") & (sizes > 0) & ~np.eye(len(sizes), dtype=bool)
+    guessed = np.maximum(near, far * (by_category > _MOSTLY)) * may_guess
+    found = np.maximum(listed, np.maximum(stated, guessed) * may_offer)
+    # A short panel is better than a far guess, and a far guess than an empty one.
+    lacking = (found > 0) @ sizes < _ENOUGH
+    found = np.maximum(found, far * may_guess * may_offer * lacking[:, None])
+    found += (found > 0) * (0.3 * by_words + 0.05 * by_aisle + 0.08 * by_category)
+    np.fill_diagonal(found, 0)
+    return found.astype(np.float32)
+
+
+def _likeness(rows: Matrix) -> Floats:
+    dots = (rows @ rows.T).toarray()
+    lengths = np.sqrt(dots.diagonal()) + 1e-9
+    return dots / lengths / lengths[:, None]
+
+
+def _listed(types: ProductTypes) -> Floats:
     code_of = {entry.name: code for code, entry in enumerate(types.entries) if entry}
     listed = np.zeros((len(types.names),) * 2, np.float32)
     for code, entry in enumerate(types.entries):
         for place, name in enumerate(entry.goes_with if entry else ()):
             if name in code_of:
-                listed[code, code_of[name]] = (
-                    _LISTED + (1 - _LISTED) * _PER_PLACE**place
-                )
-    department = np.array(
-        [entry.department if entry else "" for entry in types.entries]
-    )
-    unknown, sizes = department == "", member.getnnz(0)
-    spoken_of = (made_for.T @ member).toarray() / (sizes + 1)
-    inferred = np.max(
+                worth = _LISTED + (1 - _LISTED) * _PER_PLACE**place
+                listed[code, code_of[name]] = worth
+    return listed
+
+
+def _for_different_things(types: ProductTypes) -> Mask:
+    """By two types: each is, or belongs to, a main purchase, but never the same one.
+
+    Violin strings are in a drum kit's department, and of no use with it.
+    """
+    mains = [entry for entry in entries() if "main" in entry.marks]
+    belongs = np.array(
         [
-            _LISTED_BACK * listed.T,
-            _AT_ONE_REMOVE * (listed @ listed > 0),
-            _SAME_DEPARTMENT * (department[:, None] == department),
-            _NEXT_DEPARTMENT * _next_door(department),
-            _UNKNOWN * (unknown[:, None] | unknown),
-            _SPOKEN_OF * (spoken_of > 0.2),
+            [
+                one is not None
+                and one.department == main.department
+                and one.name in (main.name, *main.goes_with)
+                for main in mains
+            ]
+            for one in types.entries
         ],
-        0,
+        np.float32,
     )
-    found = np.maximum(listed, inferred * ~types.marked("main"))
-    # Types that share words, or a category, come first among their equals.
-    aisles, categories = (
-        sparse.membership(codes)[:, 1:]
-        for codes in (known.ranges[0], known.tags[1].clip(0))
-    )
-    for traits, weight in ((words, 0.3), (aisles, 0.05), (categories, 0.08)):
-        sums = member.T @ traits
-        dots = (sums @ sums.T).toarray()
-        lengths = np.sqrt(dots.diagonal()) + 1e-9
-        found += weight * (found > 0) * dots / lengths / lengths[:, None]
-    np.fill_diagonal(found, 0)
-    found[:, sizes == 0] = 0
-    return found.astype(np.float32)
+    to_any = belongs.sum(1) > 0
+    return (belongs @ belongs.T == 0) & to_any & to_any[:, None]
 
 
 def _next_door(departments: Any) -> Mask:

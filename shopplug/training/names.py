@@ -8,6 +8,7 @@ import numpy as np
 
 from shopplug.model import Ints
 from shopplug.model.vocabulary import listed, pattern, plain, split
+from shopplug.model.words import without_markup
 from shopplug.training import type_table
 from shopplug.training.data import Catalogue
 
@@ -24,11 +25,7 @@ class Names:
     def __init__(self, products: Catalogue, stated_language: str) -> None:
         self.plain = [plain(name) for name, _, _ in products.texts]
         self.words = [list(map(sys.intern, split(name))) for name in self.plain]
-        sample = range(0, len(products), len(products) // _SAMPLE + 1)
-        self.language = type_table.language_of(
-            [self.words[at] + split(plain(products.tags[1][at])) for at in sample],
-            stated_language,
-        )
+        self.language = _language(products, stated_language)
         prefixes = [_PREFIX.match(name) for name in self.plain]
         self._prefixed = [len(split(found[0])) if found else 0 for found in prefixes]
         languages = ("en", self.language)
@@ -51,12 +48,13 @@ class Names:
             end -= 1
         return words[:end]
 
+    def without_trimmings(self, words: list[str]) -> list[str]:
+        return [word for word in words if word not in self._trimmings]
+
     def telling(self, number: int, description: str) -> list[str]:
         """A product's words without colours, amounts, or a prefix such as "Used -"."""
         words = self.words[number][self._prefixed[number] :] + split(plain(description))
-        return [
-            word for word in words if not (word in self._trimmings or word.isdigit())
-        ]
+        return [word for word in self.without_trimmings(words) if not word.isdigit()]
 
     def twins(self, brands: Ints) -> Ints:
         """A code shared by products of one brand and name."""
@@ -65,10 +63,20 @@ class Names:
     def families(self, brands: Ints) -> Ints:
         """A code shared by a product's colours and pack sizes."""
         cores = (
-            tuple(w for w in split(_COUNTED.sub(" ", name)) if w not in self._trimmings)
+            tuple(self.without_trimmings(split(_COUNTED.sub(" ", name))))
             for name in self.plain
         )
         return _codes(cores, brands)
+
+
+def _language(products: Catalogue, stated: str) -> str:
+    words = set[str]()
+    for at in range(0, len(products), len(products) // _SAMPLE + 1):
+        name, _, description = products.texts[at]
+        # A name of one word is a model's. Longer ones may be English in any shop.
+        opening = "" if " " in name else without_markup(description[:300])
+        words.update(split(plain(f"{name} {products.tags[1][at]} {opening}")))
+    return type_table.language_of(words, stated)
 
 
 def _codes(names: Iterable[Hashable], brands: Ints) -> Ints:

@@ -109,7 +109,7 @@ KINDS = {
 _WHEN_OBSCURE = {
     "product": {"related": 3.5, "category": 0.5, "brand": 0.5},
     "session": {"related": 4.0, "text.focus": 2.0, "type": 1.0},
-    "basket": {"goes_with": 2.5, "category_lift": 3.0, "type": -1.0, "category": -3.0},
+    "basket": {"goes_with": 3.5, "category_lift": 3.0, "type": -1.0, "category": -3.0},
 }
 #: Added while the shop has little history of any kind: half, with so many groups.
 _WHEN_NEW = {

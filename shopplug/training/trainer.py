@@ -34,7 +34,9 @@ class Trainer:
         names = Names(products, settings.language)
         dictionary, families = Dictionary(names.language), fits.device_families(names)
         reader = FitReader(names.language, families)
-        types = product_types(products, names, dictionary)
+        types = product_types(
+            products, names, dictionary, self._alike, columns.log_price
+        )
         fit = fits.fits(products, names, types, reader)
         self._labels = Labels(
             tags=columns.tags,

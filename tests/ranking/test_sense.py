@@ -198,12 +198,33 @@ def test_an_absurdly_long_name_trains_and_serves(shop, unit):
     assert len(shop.recommend("long")) == 2
 
 
-def test_each_instrument_gets_its_own_strings_first(shop):
+def test_each_instrument_gets_its_own_strings_and_no_others(shop):
     instruments = ("Violin", "Ukulele", "Guitar")
-    named(shop, *(f"Student {one}" for one in instruments), price=150)
-    named(shop, *(f"{one} Strings" for one in instruments), price=9)
+    named(shop, *(f"Student {one}" for one in (*instruments, "Drum Kit")), price=150)
+    named(shop, *(f"{one} Strings" for one in instruments), "Drumsticks", price=9)
     shop.train()
     for one in instruments:
-        cards = shop.recommend_for_basket([f"Student {one}"])
-        said_to_go = [card.product.id for card in cards if card.source == "goes_with"]
-        assert said_to_go == [cards[0].product.id] == [f"{one} Strings"]
+        assert ids(shop.recommend_for_basket([f"Student {one}"])) == [f"{one} Strings"]
+    assert ids(shop.recommend_for_basket(["Student Drum Kit"])) == ["Drumsticks"]
+
+
+def test_what_shopify_marks_as_a_gift_card_stays_out_whatever_its_name(shop, tmp_path):
+    (file := tmp_path / "products.csv").write_text(
+        "Handle,Title,Type,Variant Price,Gift Card\n"
+        "treat,Treat a friend,Presents,25,TRUE\nmug,Mug,Presents,9,FALSE\n"
+    )
+    shop.import_products(file)
+    assert [(p.id, why) for p, why in shop.kept_out()] == [("treat", "a gift card")]
+
+
+def test_a_page_has_the_rest_of_its_type_before_its_add_ons(shop):
+    shop.upsert_products(
+        [
+            *(Product(f"noka-{n}", "NOKA", category="Sofas") for n in range(40)),
+            *(Product(x, x.upper(), category="Sofas") for x in ("ulm", "vik")),
+            Product("pim", "PIM", category="Cushions"),
+            Product("zed", "ZED", category="Lipsticks"),
+        ]
+    )
+    shop.train()
+    assert ids(shop.recommend("noka-0", 4))[2:] == ["pim", "zed"]

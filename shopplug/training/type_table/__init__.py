@@ -16,15 +16,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
-from shopplug.model.vocabulary import plain, split
+from stop_words import safe_get_stop_words
+
+from shopplug.model.vocabulary import listed, plain, split
 from shopplug.phrases import LANGUAGES
 
 #: Languages that say what a thing is first, as in "funda de cuero".
 HEAD_FIRST = ("fr", "es", "it")
-_COMPOUNDING = ("de", "nl")
+COMPOUNDING = ("de", "nl")
 #: No word of the table is longer.
 _LONGEST = 30
 _LINKS = {"de", "d", "du", "a", "da", "di", "del", "en", "l"}
@@ -119,28 +121,28 @@ def _phrases(language: str) -> dict[tuple[str, ...], list[Sense]]:
     return dict(found)
 
 
-def language_of(names: list[list[str]], stated: str) -> str:
-    """The language that names the most of these. Few shops state theirs."""
-    english = _singulars("en")
-    ends = [
-        [*words, *(w[-n:] for w in words for n in range(5, min(len(w) - 3, _LONGEST)))]
-        for words in names
-    ]
+def language_of(words: set[str], stated: str) -> str:
+    """The language that has the most of a shop's different words. Few state theirs."""
+    ends = {w[-n:] for w in words for n in range(5, min(len(w) - 3, _LONGEST))}
 
-    def named(language: str) -> float:
-        own = {
-            phrase[0]
-            for phrase in _singulars(language)
-            if len(phrase) == 1 and (language == "en" or phrase not in english)
-        }
-        count = sum(
-            not own.isdisjoint(words)
-            for words in (ends if language in _COMPOUNDING else names)
+    def known(language: str) -> set[str]:
+        lists = (listed(name, [language]) for name in ("colour", "men", "women"))
+        small = split(plain(" ".join(chain(safe_get_stop_words(language), *lists))))
+        nouns = [phrase[0] for phrase in _singulars(language) if len(phrase) == 1]
+        return {word for word in small + nouns if len(word) > 2}
+
+    english = known("en")
+
+    def evidence(language: str) -> float:
+        if language == "en":
+            return len(english & words) + 0.5
+        own = (known(language) - english) & (
+            words | ends if language in COMPOUNDING else words
         )
-        # Shops of every language use English words.
-        return (count + 0.5 * (language == stated)) * (1 if language == "en" else 2)
+        # Shops of every language use English words, and one word may be chance.
+        return 4 * (len(own) - 0.75 + (language == stated))
 
-    return max(LANGUAGES, key=named)
+    return max(LANGUAGES, key=evidence)
 
 
 class Dictionary:
@@ -174,14 +176,13 @@ class Dictionary:
                 senses, weight = self._compound(words[at]), 2
             if senses:
                 last = at + length >= len(words)
-                yield Mention(
-                    senses, at == 0 if head_first else last or weight == 2, weight
-                )
+                at_head = at == 0 if head_first else last or weight == 2
+                yield Mention(senses, at_head, weight)
             at += length
 
     def _compound(self, word: str) -> tuple[Sense, ...] | None:
         """A "Regenjacke" is a "Jacke"."""
-        if self.language in _COMPOUNDING:
+        if self.language in COMPOUNDING:
             for start in range(max(3, len(word) - _LONGEST), len(word) - 2):
                 if senses := self._senses.get((word[start:],)):
                     # Three letters end many a word by chance.
