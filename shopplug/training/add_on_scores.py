@@ -78,6 +78,8 @@ class AddOnScorer:
         ranks = np.arange(len(others)) - theirs.searchsorted(theirs)
         top = order[:, ranks < max(3, KEPT // len(partners))]
         scores = np.take_along_axis(scores, top, 1)
+        kept = np.argsort(-scores, 1)[:, :KEPT]
+        top, scores = (np.take_along_axis(one, kept, 1) for one in (top, scores))
         rows, columns = (scores > _NEVER / 2).nonzero()
         scores = scores[rows, columns]
         # Among weak ties the order still counts, so none falls to nothing.

@@ -10,7 +10,7 @@ from shopplug.model.fit import FitReader
 from shopplug.model.vocabulary import plain, split
 from shopplug.model.words import without_markup
 from shopplug.training import sparse, text
-from shopplug.training.add_on_scores import KEPT, AddOnScorer
+from shopplug.training.add_on_scores import AddOnScorer
 from shopplug.training.data import Catalogue
 from shopplug.training.fits import OPENING
 from shopplug.training.names import Names
@@ -47,7 +47,7 @@ def add_ons(
     # The necklace that matches these earrings must not be missed among all necklaces.
     tied = goes_with[types.codes[sparse.rows_of(alike)], types.codes[alike.indices]] > 0
     themed = sparse.best(sparse.only(alike, tied), 2)
-    order = np.lexsort((known.tags[0], known.fits, types.codes))
+    order = np.lexsort((known.tags[0], known.fits, types.codes)).astype(np.int32)
     members = np.split(
         order, np.bincount(types.codes, minlength=len(goes_with)).cumsum()[:-1]
     )
@@ -65,7 +65,7 @@ def add_ons(
             found.append(scorer.best(seeds, partners, sisters, row))
     seeds, others, scores = map(np.concatenate, zip(*found, strict=True))
     table = Matrix((scores, (seeds, others)), (len(order), len(order)), np.float32)
-    return goes_with, sparse.best(table, KEPT)
+    return goes_with, table
 
 
 def purposes(
