@@ -13,6 +13,7 @@ from functools import partial
 from shopplug.batches import in_batches, in_families
 from shopplug.importers.reading import Mention
 from shopplug.importers.words import category_fields
+from shopplug.model.not_merchandise import cause
 from shopplug.product import Product
 from shopplug.records import ProductsMatched, ProductsSaved
 from shopplug.store import Store, catalogue
@@ -23,10 +24,8 @@ _JOINT = re.compile(r" [-/|] | \(|, ")
 _SIZE = re.compile(
     r"(?i)\d?x*[sml]|small|medium|large|\$?\d+([.,]\d+)?\s?[a-z]{0,2}|.* / .*"
 )
-_NO_GOODS = re.compile(
-    r"(?i)(\w+ )?(postage|carriage|shipping|delivery)( (fee|charge|cost|protection)s?)?"
-    r"|tip|discount|manual|bank charges|adjustment|versand(kosten)?|frais de port"
-)
+#: Lines of a till that name no product.
+_BOOKINGS = ("discount", "manual", "adjustment")
 _PLAIN = str.maketrans("–—‘’“”", "--''\"\"")
 
 
@@ -77,7 +76,7 @@ def _placeholders(mentions: list[Mention], titles: dict[str, str]) -> list[Produ
             price=one.price,
             currency=one.currency,
             parent=titles.get(one.name),
-            hidden=bool(_NO_GOODS.fullmatch(one.name)),
+            hidden=one.name.lower() in _BOOKINGS or bool(cause(one.name, "", "")),
             aliases=(one.sku,) if one.sku != one.id else (),
             category=category_fields(one.category)["category"],
         )
