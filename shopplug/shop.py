@@ -247,10 +247,9 @@ class Shop:
     ) -> list[Recommendation]:
         """For a product page. `viewed` is the session so far, oldest first."""
         seeds = () if product_id is None else (product_id,)
-        query = Query(
-            seeds, _ids(viewed), False, n, kind, method, _ids(exclude), placement
-        )
-        return self._recommend(query, category, brand, customer)
+        how = n, kind, method, _ids(exclude), placement, None
+        within = category, brand, as_optional_id(customer, "A customer")
+        return self.ranker.recommend(Query(seeds, _ids(viewed), False, *how, *within))
 
     def recommend_for_basket(
         self,
@@ -270,18 +269,9 @@ class Shop:
 
         Without `total`, the basket is priced from its lines and the catalogue.
         """
-        query = Query(
-            _ids(basket), (), True, n, kind, method, _ids(exclude), placement, total
-        )
-        return self._recommend(query, category, brand, customer)
-
-    def _recommend(
-        self, query: Query, category: str | None, brand: str | None, customer: Id | None
-    ) -> list[Recommendation]:
-        who = as_optional_id(customer, "A customer")
-        return self.ranker.recommend(
-            query._replace(category=category, brand=brand, customer=who)
-        )
+        how = n, kind, method, _ids(exclude), placement, total
+        within = category, brand, as_optional_id(customer, "A customer")
+        return self.ranker.recommend(Query(_ids(basket), (), True, *how, *within))
 
     def explain(
         self, *ids: Id, basket: bool = False, viewed: Iterable[Id] = (), **options: Any

@@ -26,13 +26,13 @@ class Query(NamedTuple):
     exclude: tuple[Any, ...] = ()
     placement: str = "product"
     total: Amount | None = None
-    #: False gives only what the method itself finds, which a backtest compares.
-    fill: bool = True
     #: Each narrows the panel. A category may be a subcategory.
     category: str | None = None
     brand: str | None = None
     #: An account's id or an address. Only the shop's server may name one.
     customer: str | None = None
+    #: False gives only what the method itself finds, which a backtest compares.
+    fill: bool = True
     #: What their orders say. The ranker fills it in.
     known: Customer | None = None
 
