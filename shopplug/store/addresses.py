@@ -22,7 +22,7 @@ def address_key(db: Database, email: str) -> str:
 def key_of(db: Database, visitor: str | None) -> str | None:
     """The key of the address that a visitor last gave."""
     sql = "select address_key from visitors where visitor = ?"
-    row = db.conn.execute(sql, (visitor,)).fetchone()
+    row = db.execute(sql, (visitor,)).fetchone()
     return (row and row[0]) or None
 
 
@@ -30,9 +30,9 @@ def recipient(db: Database, key: str | None) -> Recipient:
     """A backup that was restored without its ledger cannot vouch for an earlier yes."""
     sql = """select email, consent and decided_at > coalesce(copied_at, 0), suppressed
         from addresses, shop where key = ?"""
-    return Recipient(*db.conn.execute(sql, (key,)).fetchone() or ())
+    return Recipient(*db.execute(sql, (key,)).fetchone() or ())
 
 
 def rejected(db: Database) -> list[str]:
     sql = "select key from addresses where suppressed = 'rejected'"
-    return [key for (key,) in db.conn.execute(sql)]
+    return [key for (key,) in db.execute(sql)]

@@ -49,7 +49,7 @@ def unpacked(text: str) -> list[Line]:
 
 def _one(db: Database, where: str, values: Sequence[object]) -> Basket | None:
     sql = f"select {', '.join(Basket._fields)} from baskets where {where} limit 1"
-    row = db.conn.execute(sql, values).fetchone()
+    row = db.execute(sql, values).fetchone()
     return row and Basket(row[0], unpacked(row[1]), orjson.loads(row[2]), *row[3:])
 
 

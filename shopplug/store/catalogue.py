@@ -54,13 +54,13 @@ def has_names(db: Database) -> bool:
 
 def by_number(db: Database, numbers: Sequence[int]) -> dict[int, Product]:
     sql = f"select number, fields from products where number in {JSON_LIST}"
-    rows = db.conn.execute(sql, (dumps(numbers),))
+    rows = db.execute(sql, (dumps(numbers),))
     return {number: _product(text) for number, text in rows}
 
 
 def resolve(db: Database, some_id: str) -> tuple[int, str] | None:
     """The number of the product that an id means, and the entry that has the id."""
-    return db.conn.execute(
+    return db.execute(
         """select number, entry from identifiers
         join products on products.id = product_id and listed
         where identifiers.id = ? order by rank, entry limit 1""",
@@ -85,7 +85,7 @@ def listings(db: Database, after: int = -1) -> Iterator[list[Listing]]:
     """Products changed since a revision, in batches."""
     # Past the first load, the index finds the few that changed.
     where = "revision > ?" if after >= 0 else "+revision > ?"
-    rows = db.conn.execute(
+    rows = db.execute(
         f"""select number, id, listed, eligible, added_at, price, brand, category,
         subcategory, related, name from products where {where}""",
         (after,),
@@ -98,19 +98,19 @@ def with_sales(db: Database, after: int) -> list[int]:
     """Of the products changed since, those whose prices follow a sale's dates."""
     sql = """select number from products
         where revision > ? and instr(fields, '"sale_')"""
-    return [number for (number,) in db.conn.execute(sql, (after,))]
+    return [number for (number,) in db.execute(sql, (after,))]
 
 
 def changed_ids(db: Database, after: int) -> list[str]:
     sql = "select id from products where revision > ?"
-    return [own_id for (own_id,) in db.conn.execute(sql, (after,))]
+    return [own_id for (own_id,) in db.execute(sql, (after,))]
 
 
 def texts(
     db: Database, after: int = -1, first: int = 0
 ) -> Iterator[tuple[int, str, str, str]]:
     """Number, name, keywords and description: changed since, from a number on."""
-    return db.conn.execute(
+    return db.execute(
         """select number, name, keywords,
         coalesce(json_extract(fields, '$.description'), '')
         from products where revision > ? and number >= ? and listed""",
@@ -120,7 +120,7 @@ def texts(
 
 def attributes(db: Database, after: int = -1) -> Iterator[tuple[int, dict[str, str]]]:
     """Of products changed since, options too. Variants' values are joined by commas."""
-    rows = db.conn.execute(
+    rows = db.execute(
         """select number, iif(instr(fields, '"attributes":{"')
         or instr(fields, '"options":{"'), fields, '{}')
         from products where revision > ? and listed""",
@@ -159,7 +159,7 @@ def missing_from(db: Database, products: Iterable[Product]) -> list[str]:
 
 def owner(db: Database, some_id: str, within: str | None = None) -> str | None:
     """The entry that has this id or alias, in any product or `within` one."""
-    row = db.conn.execute(
+    row = db.execute(
         """select entry from identifiers where id = ?1 and rank < ?2
         and (?3 is null or +product_id = ?3) order by rank, entry limit 1""",
         (some_id, MATCHED, within),
@@ -170,7 +170,7 @@ def owner(db: Database, some_id: str, within: str | None = None) -> str | None:
 def own_price(db: Database, entry_id: str) -> Decimal | None:
     """The price that an entry was given, whatever its variants cost."""
     sql = "select json_extract(fields, '$.price') from entries where id = ?"
-    row = db.conn.execute(sql, (entry_id,)).fetchone()
+    row = db.execute(sql, (entry_id,)).fetchone()
     return as_amount(row and row[0])
 
 
@@ -199,7 +199,7 @@ def labels(db: Database) -> Iterator[Label]:
 
 def product_id(db: Database, some_id: str) -> str | None:
     sql = "select product_id from identifiers where id = ? order by rank, entry limit 1"
-    found = db.conn.execute(sql, (some_id,)).fetchone()
+    found = db.execute(sql, (some_id,)).fetchone()
     return found[0] if found else None
 
 
@@ -207,7 +207,7 @@ def urls(db: Database, after: int) -> Iterator[tuple[str, str | None]]:
     """The id and URL of each product that has changed since a revision."""
     sql = """select id, json_extract(fields, '$.url') from products
         where revision > ? and listed"""
-    return db.conn.execute(sql, (after,))
+    return db.execute(sql, (after,))
 
 
 def price(db: Database, line: Line, at: float) -> Decimal | None:
@@ -216,8 +216,5 @@ def price(db: Database, line: Line, at: float) -> Decimal | None:
         return None
     sql = """select fields from entries where id = ?2
         or id = (select id from products where number = ?1) order by id != ?2"""
-    own = (
-        _product(text).at(at).price
-        for (text,) in db.conn.execute(sql, found).fetchall()
-    )
+    own = (_product(text).at(at).price for (text,) in db.execute(sql, found).fetchall())
     return next(filter(None, own), None)

@@ -153,8 +153,8 @@ class Connections:
     def empty_log(self) -> None:
         """The write-ahead log holds pages as they were before they were erased."""
         with self.read() as db:
-            db.conn.execute("pragma busy_timeout = 50")
-            db.conn.execute("pragma wal_checkpoint(truncate)")
+            db.execute("pragma busy_timeout = 50")
+            db.execute("pragma wal_checkpoint(truncate)")
         self.close()
 
     def _enable_wal(self, db: Database) -> None:
@@ -212,7 +212,7 @@ class Connections:
                 now = time.monotonic()
                 ends = now + TURN
                 # This number changes only when another connection has written.
-                version = db.conn.execute("pragma data_version").fetchone()
+                version = db.execute("pragma data_version").fetchone()
                 if version != seen:
                     seen, shared_until = version, now + (_COMPANY if seen else 0)
                 for batch in chain([first], waiting):

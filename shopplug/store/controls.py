@@ -8,17 +8,17 @@ from shopplug.store.database import Database
 
 
 def revision(db: Database) -> int:
-    return db.conn.execute("select revision from shop").fetchone()[0]
+    return db.execute("select revision from shop").fetchone()[0]
 
 
 def reranked(db: Database) -> int:
     """The last revision that changed more than prices."""
-    return db.conn.execute("select reranked from shop").fetchone()[0]
+    return db.execute("select reranked from shop").fetchone()[0]
 
 
 def salt(db: Database) -> bytes:
     """Random bytes that stay with this shop for life, for keyed hashes."""
-    return db.conn.execute("select salt from shop").fetchone()[0]
+    return db.execute("select salt from shop").fetchone()[0]
 
 
 def settings(db: Database) -> dict[str, str]:
@@ -41,4 +41,4 @@ def learnable(db: Database) -> list[int]:
     sql = """select revision, (select coalesce(max(rowid), 0) from events),
         (select coalesce(sum(length(lines)), 0) + count(customer) from orders
         where not cancelled) from shop"""
-    return list(db.conn.execute(sql).fetchone())
+    return list(db.execute(sql).fetchone())

@@ -59,7 +59,7 @@ def _theirs(db: Database, customer: str) -> tuple[str, str]:
     if customer.startswith(_LOGIN):
         return "customer = ?1", name
     sql = f"select {_OWNER_OF.format('?1')}"
-    (owner,) = db.conn.execute(sql, (name.removeprefix(BY_ADDRESS),)).fetchone()
+    (owner,) = db.execute(sql, (name.removeprefix(BY_ADDRESS),)).fetchone()
     return _THEIRS, owner or name
 
 
@@ -75,7 +75,7 @@ def bought(db: Database, customer: str, most: int) -> Bought:
     theirs, name = _theirs(db, customer)
     sql = f"""select at, lines from orders where {theirs} and not +cancelled
         order by +at desc, rowid desc limit ?2"""
-    rows = db.conn.execute(sql, (name, most)).fetchall()[::-1]
+    rows = db.execute(sql, (name, most)).fetchall()[::-1]
     orders = [_LINES.decode(lines) for _, lines in rows]
     ids = [line.product_id for lines in orders for line in lines]
     return Bought([at for at, _ in rows], [*map(len, orders)], ids)
@@ -84,7 +84,7 @@ def bought(db: Database, customer: str, most: int) -> Bought:
 def most_frequent(db: Database) -> str | None:
     sql = f"""select {OWNER} as name from orders where name not null
         group by name having count(*) > 1 order by count(*) desc, name limit 1"""
-    return next((name for (name,) in db.conn.execute(sql)), None)
+    return next((name for (name,) in db.execute(sql)), None)
 
 
 class Mark(NamedTuple):
@@ -96,7 +96,7 @@ class Mark(NamedTuple):
 
 def mark(db: Database) -> Mark:
     sql = "select order_edits, (select ifnull(max(rowid), 0) from orders) from shop"
-    return Mark(*db.conn.execute(sql).fetchone())
+    return Mark(*db.execute(sql).fetchone())
 
 
 def may_differ(db: Database, customer: str, then: Mark, now: Mark) -> bool:
@@ -108,14 +108,14 @@ def may_differ(db: Database, customer: str, then: Mark, now: Mark) -> bool:
         return True
     theirs, name = _theirs(db, customer)
     sql = f"select 1 from orders not indexed where rowid > ?2 and {theirs}"
-    found = db.conn.execute(sql, (name, then.last_row))
+    found = db.execute(sql, (name, then.last_row))
     return bool(found.fetchall())
 
 
 def signed_in(db: Database, visitor: str | None) -> str | None:
     """The customer who is signed in at a visitor's browser."""
     sql = "select customer from sign_ins where visitor = ?"
-    row = db.conn.execute(sql, (visitor,)).fetchone()
+    row = db.execute(sql, (visitor,)).fetchone()
     return row and row[0]
 
 
@@ -123,7 +123,7 @@ def last_visitor(db: Database, customer: str) -> str | None:
     """Where a customer last signed in, other than under their own id."""
     sql = """select visitor from sign_ins where customer = ? and visitor != ?
         order by at desc limit 1"""
-    row = db.conn.execute(
+    row = db.execute(
         sql, (stored_name(db, customer), customer.removeprefix(_LOGIN))
     ).fetchone()
     return row and row[0]

@@ -31,12 +31,12 @@ def visitor_key(db: Database, visitor: str) -> str:
 
 
 def has_any(db: Database) -> bool:
-    return db.conn.execute("select 1 from erased limit 1").fetchone() is not None
+    return db.execute("select 1 from erased limit 1").fetchone() is not None
 
 
 def until(db: Database, key: str | None) -> float:
     """What they did before this time is forgotten."""
-    row = db.conn.execute("select at from erased where key = ?", (key,)).fetchone()
+    row = db.execute("select at from erased where key = ?", (key,)).fetchone()
     return row[0] if row else float("-inf")
 
 

@@ -18,7 +18,7 @@ def viewed(
     db: Database, visitor: str, since: float, now: float, limit: int = 40
 ) -> list[str]:
     """What a visitor has looked at, oldest first."""
-    rows = db.conn.execute(
+    rows = db.execute(
         """select product_id from events
         where visitor = ? and at between ? and ? and origin is not null
         and type = 'view' order by at desc, rowid desc limit ?""",
@@ -32,7 +32,7 @@ def removed(db: Database, visitor: str | None, since: float) -> list[str]:
     sql = """select product_id from events
         where visitor = ? and at >= ? and origin is not null
         and type = 'remove' order by at desc limit 20"""
-    return [product_id for (product_id,) in db.conn.execute(sql, (visitor, since))]
+    return [product_id for (product_id,) in db.execute(sql, (visitor, since))]
 
 
 Row = tuple[float, str | None, str, str, bool, str | None, int | None]
@@ -44,7 +44,7 @@ def everything(db: Database) -> Iterator[list[Row]]:
     A browser can make up any number of visitor ids, so of all that one sender
     reported of a product, only the last view and the last add are given.
     """
-    rows = db.conn.execute(
+    rows = db.execute(
         f"""select at, visitor, type, product_id, origin is not null, previous, sender
         from events where type != 'remove'
         and +at >= coalesce(

@@ -23,7 +23,7 @@ class Changes(NamedTuple):
 
 def last(db: Database) -> Import | None:
     """The import that an undo would take back."""
-    rows = db.conn.execute(
+    rows = db.execute(
         """select import, at, name from imported_files where can_undo
         and import = (select max(import) from imported_files) order by id"""
     ).fetchall()
@@ -39,15 +39,15 @@ def _shown(text: str | None) -> dict[str, Any]:
 def changes(db: Database, file: int) -> Changes:
     found = Changes(Counter(), [])
     sql = "select count(*) from events where file = ?"
-    (found.counts["events", "new"],) = db.conn.execute(sql, (file,)).fetchone()
+    (found.counts["events", "new"],) = db.execute(sql, (file,)).fetchone()
     sql = """select kind, key, before, after from import_changes where file = ?
         and kind != 'identifiers' and before is not after order by rowid"""
-    for kind, key, before, after in db.conn.execute(sql, (file,)):
+    for kind, key, before, after in db.execute(sql, (file,)):
         old, new = _shown(before), _shown(after)
         if kind == "orders" and old and new:
             # It may only have come from another file this time.
             sql = "select at, lines, total, cancelled from orders where id = ?"
-            now = db.conn.execute(sql, (key,)).fetchone()
+            now = db.execute(sql, (key,)).fetchone()
             if now == (old["at"], old["lines"], old["total"], old["cancelled"]):
                 continue
         if old or new:

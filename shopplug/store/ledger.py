@@ -16,7 +16,7 @@ log = logging.getLogger("shopplug")
 
 
 def _path(db: Database) -> Path:
-    return Path(db.conn.execute("pragma database_list").fetchone()[2] + ".ledger")
+    return Path(db.execute("pragma database_list").fetchone()[2] + ".ledger")
 
 
 def append(db: Database, at: float, what: str, subject: object = "-") -> None:
@@ -32,14 +32,14 @@ def append(db: Database, at: float, what: str, subject: object = "-") -> None:
                 # Only an opt-out is worth a second wait for the disk.
                 os.fsync(file.fileno())
             if db.conn.in_transaction:
-                db.conn.execute("update shop set ledger = ?", (file.tell(),))
+                db.execute("update shop set ledger = ?", (file.tell(),))
     except OSError as error:
         log.error("Cannot write to %s: %s.", path, error.strerror)
 
 
 def unknown(db: Database) -> list[tuple[float, str, str]]:
     """The lines that are news to the shop's file, such as that it is a backup."""
-    known, copied_at = db.conn.execute("select ledger, copied_at from shop").fetchone()
+    known, copied_at = db.execute("select ledger, copied_at from shop").fetchone()
     try:
         with _path(db).open(errors="replace") as file:
             file.seek(known)

@@ -25,7 +25,7 @@ SAME_DAY = 2 * DAY
 def orders(db: Database) -> Iterator[Order]:
     sql = """select coalesce(number, id), lines, at, visitor, total, currency,
         basket_id, cancelled, customer from orders order by at, rowid"""
-    for number, lines, *known, basket_id, cancelled, customer in db.conn.execute(sql):
+    for number, lines, *known, basket_id, cancelled, customer in db.execute(sql):
         at, visitor, total, currency = known
         yield Order(
             number,
@@ -46,13 +46,13 @@ def everything(
 ) -> Iterator[tuple[float, str | None, str | None, list[str]]]:
     """The time, visitor, customer and product ids of each order that stands."""
     sql = f"select at, visitor, {OWNER}, lines from orders where not cancelled"
-    for at, visitor, customer, lines in db.conn.execute(sql):
+    for at, visitor, customer, lines in db.execute(sql):
         yield at, visitor, customer, [line[0] for line in orjson.loads(lines)]
 
 
 def is_stored(db: Database, number: str) -> bool:
     sql = "select 1 from orders where id = ?1 or number = ?1"
-    return db.conn.execute(sql, (number,)).fetchone() is not None
+    return db.execute(sql, (number,)).fetchone() is not None
 
 
 def without_copies(db: Database, given: Sequence[Order]) -> list[Order]:
@@ -62,7 +62,7 @@ def without_copies(db: Database, given: Sequence[Order]) -> list[Order]:
         order by at"""
     span = min(times, default=0) - SAME_DAY, max(times, default=0) + SAME_DAY
     sold = defaultdict[tuple[str, float], list[tuple[float, str | None]]](list)
-    for order_id, at, key, lines in db.conn.execute(sql, span) if times else ():
+    for order_id, at, key, lines in db.execute(sql, span) if times else ():
         if not order_id.startswith(MADE_UP[1]):
             for line in unpacked(lines):
                 sold[_product(db, line), at // DAY].append((at, key))
@@ -106,7 +106,7 @@ def _theirs(
 
     A cancelled order counts too: its shopper did not forget the basket.
     """
-    return db.conn.execute(
+    return db.execute(
         """select at, basket_id = ?4, lines from orders where +at > ?1 and +at <= ?2
         and from_basket and (visitor = ?3 or basket_id = ?4 or address_key = ?5)""",
         (since, now, *buyer),

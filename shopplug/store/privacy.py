@@ -64,12 +64,12 @@ def by_key(
 
     An erasure also covers what is only `likely` to be theirs. An export must not.
     """
-    rows = db.conn.execute(_PAIRS.format("visitor", "address_key"), (key,))
+    rows = db.execute(_PAIRS.format("visitor", "address_key"), (key,))
     visitors = {visitor for (visitor,) in rows if visitor}
-    named = db.conn.execute(_NAMED_BY_ADDRESS).fetchall()
+    named = db.execute(_NAMED_BY_ADDRESS).fetchall()
     visitors |= {one for (one,) in named if key in _keys_in(db, one)}
     names = {customers.BY_ADDRESS + key, _account_of(db, key, likely)}
-    named = db.conn.execute(_ACCOUNTS_BY_ADDRESS).fetchall()
+    named = db.execute(_ACCOUNTS_BY_ADDRESS).fetchall()
     names |= {one for (one,) in named if key in _keys_in(db, one)}
     visitors |= _visitors_of(db, names, likely)
     emails = [email] if email else _emails(db, [key])
@@ -85,7 +85,7 @@ def by_customer(db: Database, customer: str, likely: bool = True) -> Person:
     sql = "select distinct address_key from orders where customer = ?"
     keys = [
         key
-        for (key,) in db.conn.execute(sql, (name,)).fetchall()
+        for (key,) in db.execute(sql, (name,)).fetchall()
         if key and _account_of(db, key, likely) == name
     ]
     visitors = sorted(_visitors_of(db, {name}, likely))
@@ -96,20 +96,20 @@ def _account_of(db: Database, key: str, likely: bool) -> str:
     """The account that has proved an address or, if `likely`, first ordered with it."""
     sql = """select customer from orders where address_key = ? and customer not null
         and (email_verified or ?) order by email_verified desc, at limit 1"""
-    row = db.conn.execute(sql, (key, likely)).fetchone()
+    row = db.execute(sql, (key, likely)).fetchone()
     return row[0] if row else customers.BY_ADDRESS + key
 
 
 def by_account_key(db: Database, key: str) -> list[Person]:
     sql = """select customer from orders where customer not null
         union select customer from sign_ins"""
-    names = [name for (name,) in db.conn.execute(sql).fetchall()]
+    names = [name for (name,) in db.execute(sql).fetchall()]
     return [by_customer(db, name) for name in names if account_key(db, name) == key]
 
 
 def by_visitor_key(db: Database, key: str) -> list[Person]:
     sql = " union ".join(f"select visitor from {table}" for table in _HAVE_VISITORS)
-    names = [name for (name,) in db.conn.execute(sql).fetchall() if name]
+    names = [name for (name,) in db.execute(sql).fetchall() if name]
     return [by_visitor(db, name) for name in names if visitor_key(db, name) == key]
 
 
@@ -122,7 +122,7 @@ def _visitors_of(db: Database, names: set[str], likely: bool) -> set[str]:
         f"select visitor from {table} where customer in {JSON_LIST}"
         for table in ("orders", "sign_ins")
     )
-    found = {one for (one,) in db.conn.execute(sql, [dumps(list(names))] * 2) if one}
+    found = {one for (one,) in db.execute(sql, [dumps(list(names))] * 2) if one}
     live = """select 1 from events where visitor = ?1 and origin not null
         union all select 1 from baskets where visitor = ?1
         union all select 1 from orders where visitor = ?1 and live"""
@@ -130,16 +130,16 @@ def _visitors_of(db: Database, names: set[str], likely: bool) -> set[str]:
         one
         for one in names
         if not one.startswith(customers.BY_ADDRESS)
-        and (likely or not db.conn.execute(live, (one,)).fetchone())
+        and (likely or not db.execute(live, (one,)).fetchone())
     }
 
 
 def by_visitor(db: Database, visitor: str) -> Person:
     """Other visitors of the same address are left out: anyone can type an address."""
     sql = "select visitor from sign_ins where instr(visitor, ?) = 1"
-    names = [visitor, *(x for (x,) in db.conn.execute(sql, (visitor + SIGNED_OUT,)))]
+    names = [visitor, *(x for (x,) in db.execute(sql, (visitor + SIGNED_OUT,)))]
     sql = _PAIRS.format("address_key", "visitor")
-    given = {key for name in names for (key,) in db.conn.execute(sql, (name,)) if key}
+    given = {key for name in names for (key,) in db.execute(sql, (name,)) if key}
     keys = sorted(given | _keys_in(db, visitor))
     theirs = "visitor in (select value from json_each(?2))"
     return Person(keys, names, theirs, _emails(db, keys), [])
@@ -153,7 +153,7 @@ def _keys_in(db: Database, visitor: str) -> set[str]:
 
 def _emails(db: Database, keys: list[str]) -> list[str]:
     sql = f"select email from addresses where key in {JSON_LIST} and email not null"
-    return [email for (email,) in db.conn.execute(sql, (dumps(keys),))]
+    return [email for (email,) in db.execute(sql, (dumps(keys),))]
 
 
 def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:

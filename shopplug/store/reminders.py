@@ -42,14 +42,14 @@ def left_since(db: Database, since: float, addressed: bool) -> Iterator[int]:
         {"and +address_key is not null" if addressed else ""}
         order by updated_at, id limit 500"""
     after = (since, 0)
-    while page := db.conn.execute(sql, after).fetchall():
+    while page := db.execute(sql, after).fetchall():
         yield from (number for _, number in page)
         after = page[-1]
 
 
 def attempts(db: Database, basket: int) -> list[Attempt]:
     sql = "select step, at, state, tries from reminders where basket = ? order by step"
-    return [Attempt(*row) for row in db.conn.execute(sql, (basket,))]
+    return [Attempt(*row) for row in db.execute(sql, (basket,))]
 
 
 def has_newer(db: Database, basket: Basket) -> bool:
@@ -61,19 +61,19 @@ def has_newer(db: Database, basket: Basket) -> bool:
         and (lines != '[]' or (snapshot_at and addressed_at))
         and (+updated_at, id) > (?, ?)"""
     values = (basket.address_key, basket.updated_at, basket.id)
-    return db.conn.execute(sql, values).fetchone() is not None
+    return db.execute(sql, values).fetchone() is not None
 
 
 def reminded_of_another(db: Database, basket: Basket, since: float) -> bool:
     sql = """select 1 from baskets join reminders on basket = id
         where address_key = ? and id != ? and at > ? and state != 'deferred'"""
     values = (basket.address_key, basket.id, since)
-    return db.conn.execute(sql, values).fetchone() is not None
+    return db.execute(sql, values).fetchone() is not None
 
 
 def outcomes(db: Database, since: float, until: float) -> list[Outcome]:
     """One for each basket first reminded from `since` up to, not including, `until`."""
-    rows = db.conn.execute(
+    rows = db.execute(
         """select baskets.id, reminded_at, max(state = 'held'), sum(state = 'sent'),
             restored_at is not null, orders.id, total, orders.currency, holdout,
             coalesce(baskets.address_key, baskets.id)
@@ -96,7 +96,7 @@ def waiting(db: Database, since: float) -> list[int]:
     """Baskets with an address. Refused ones come last, to hold up no other."""
     sql = """select basket, max(at) from reminders
         where state = 'deferred' and at > ? group by basket"""
-    refused = dict(db.conn.execute(sql, (since,)))
+    refused = dict(db.execute(sql, (since,)))
     return sorted(
         left_since(db, since, addressed=True), key=lambda n: refused.get(n, 0)
     )

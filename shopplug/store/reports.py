@@ -61,7 +61,7 @@ def steps(db: Database, since: float, until: float) -> list[Step]:
 
     Events with no visitor are left out: they belong to no session.
     """
-    rows = db.conn.execute(
+    rows = db.execute(
         f"""select visitor, at, kind, name, subject, detail from (
             select visitor, at, {EVENT} as kind, type as name, product_id as subject,
                 origin as detail, rowid as place from events indexed by events_by_time
@@ -85,13 +85,13 @@ def next_step(db: Database, since: float) -> float | None:
         f"select min(at) as at from {table} where at >= ?1"
         for table in ("events", "impressions", "clicks", "orders")
     )
-    return db.conn.execute(f"select min(at) from ({sql})", (since,)).fetchone()[0]
+    return db.execute(f"select min(at) from ({sql})", (since,)).fetchone()[0]
 
 
 def was_active(db: Database, visitor: str, since: float, until: float) -> bool:
     sql = """select 1 from events
         where visitor = ? and origin is not null and at between ? and ?"""
-    return db.conn.execute(sql, (visitor, since, until)).fetchone() is not None
+    return db.execute(sql, (visitor, since, until)).fetchone() is not None
 
 
 def first_step(db: Database) -> float | None:
@@ -109,14 +109,14 @@ def first_step(db: Database) -> float | None:
 
 def tallies(db: Database) -> list[Tally]:
     sql = "select since, until, counted_at, sealed from tallies order by since"
-    return [Tally(*row) for row in db.conn.execute(sql)]
+    return [Tally(*row) for row in db.execute(sql)]
 
 
 def figures(db: Database, since: float, until: float) -> list[tuple[float, Figures]]:
     """The tallies that begin in a stretch of time, with when each does."""
     sql = """select since, figures from tallies
         where since >= ? and since < ? and figures != '{}' order by since"""
-    rows = db.conn.execute(sql, (since, until))
+    rows = db.execute(sql, (since, until))
     return [(at, orjson.loads(text)) for at, text in rows]
 
 
@@ -132,14 +132,14 @@ def purchases(db: Database, since: float, until: float) -> Iterable[Purchase]:
     sql = """select at, currency, lines, total, tied, clicks
         from orders left join credits on order_id = id
         where at between ? and ? and not cancelled order by at"""
-    return map(Purchase._make, db.conn.execute(sql, (since, until)))
+    return map(Purchase._make, db.execute(sql, (since, until)))
 
 
 def sides(db: Database, experiment: int) -> list[tuple[int, int]]:
     """For A and B: the visitors, and those of them who clicked a card."""
     sql = """select count(*), total(side), total(clicked), total(side and clicked)
         from participants where experiment = ?"""
-    found = db.conn.execute(sql, (experiment,)).fetchone()
+    found = db.execute(sql, (experiment,)).fetchone()
     both, b, clickers, b_clickers = map(int, found)
     return [(both - b, clickers - b_clickers), (b, b_clickers)]
 
@@ -152,7 +152,7 @@ def spending(
         from orders left join credits on order_id = orders.id
         left join participants on participants.id = participant and experiment = ?
         where at between ? and ? and not cancelled"""
-    return db.conn.execute(sql, (experiment, since, until)).fetchall()
+    return db.execute(sql, (experiment, since, until)).fetchall()
 
 
 def currencies(db: Database) -> tuple[str, Counter[str]]:
@@ -160,6 +160,6 @@ def currencies(db: Database) -> tuple[str, Counter[str]]:
     sql = """select upper(json_extract(fields, '$.currency')) as code
         from (select fields from products limit 500)
         where code != '' group by 1 order by count(*) desc, 1"""
-    (listed,) = db.conn.execute(sql).fetchone() or ("",)
+    (listed,) = db.execute(sql).fetchone() or ("",)
     sql = "select upper(currency) from orders order by at desc limit 500"
-    return listed, Counter(code or listed for (code,) in db.conn.execute(sql))
+    return listed, Counter(code or listed for (code,) in db.execute(sql))

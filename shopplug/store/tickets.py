@@ -20,7 +20,7 @@ def visitor_of(db: Database, given: str, now: float) -> str | None:
     if now - at < _TICKET_LIFETIME:
         sql = """select visitor from impressions
             where at between ? and ? and visitor is not null"""
-        for (visitor,) in db.conn.execute(sql, (at - 0.001, at + 0.001)).fetchall():
+        for (visitor,) in db.execute(sql, (at - 0.001, at + 0.001)).fetchall():
             if hmac.compare_digest(ticket(db, at, visitor), given):
                 return visitor
     return None

@@ -44,12 +44,12 @@ def view(db: Database, said: records.Viewed, now: float) -> None:
 
 def show(db: Database, said: records.Shown, now: float) -> None:
     row = said.at, said.visitor, said.placement, dumps(said.cards)
-    db.conn.execute("insert into impressions values (?, ?, ?, ?)", row)
+    db.execute("insert into impressions values (?, ?, ?, ?)", row)
 
 
 def click(db: Database, said: records.Clicked, now: float) -> None:
     row = said.at, said.visitor, said.placement, said.product_id, said.source
-    db.conn.execute("insert into clicks values (?, ?, ?, ?, ?)", row)
+    db.execute("insert into clicks values (?, ?, ?, ?, ?)", row)
 
 
 def add(db: Database, said: records.Added, now: float) -> None:
@@ -101,10 +101,10 @@ def _event(db: Database, said: Step, type: str, product_id: str) -> bool:
             and (visitor is null or ?2 is null or +visitor = ?2
                 or (visitor glob 'sp_*') != (?2 glob 'sp_*'))
             order by visitor is ?2 desc, rowid desc limit 1)"""
-    if by and db.conn.execute(echoes, row).rowcount:
+    if by and db.execute(echoes, row).rowcount:
         return False
     sql = "insert into events values (?1, ?2, ?3, ?4, ?7, ?5, ?6, null)"
-    db.conn.execute(sql, (*row, "browser" if by else "server"))
+    db.execute(sql, (*row, "browser" if by else "server"))
     return True
 
 
@@ -116,7 +116,7 @@ def add_imported(db: Database, said: records.EventsImported, now: float) -> int:
     """
     events = without_them(db, said.events)
     sql = "select at, visitor, type, product_id from events where at between ? and ?"
-    stored = Counter(db.conn.execute(sql, (events[0].at, events[-1].at)))
+    stored = Counter(db.execute(sql, (events[0].at, events[-1].at)))
     if stored:
         events = [event for event in events if not _take(stored, event)]
     if stored and events:

@@ -25,7 +25,7 @@ def take_answer(
             # Their no may have overtaken the address that it was about.
             sql = """select decided_at from addresses
                 where key = ? and decided_at > ? and decided_at <= ?"""
-            later = db.conn.execute(sql, (_stand_in(db, visitor), at, now)).fetchone()
+            later = db.execute(sql, (_stand_in(db, visitor), at, now)).fetchone()
             if later:
                 _decide(db, key, False, later[0], now)
         return key
@@ -33,9 +33,7 @@ def take_answer(
         _decide(db, _stand_in(db, visitor), False, at, now)
     # A late yes was not about an address that has been given since.
     sql = "select 1 from visitors where visitor = ? and at > ? and at <= ?"
-    stale = (
-        said.email is not None or db.conn.execute(sql, (visitor, at, now)).fetchone()
-    )
+    stale = said.email is not None or db.execute(sql, (visitor, at, now)).fetchone()
     known = known or key_of(db, visitor)
     if known and said.consent is not None and not (said.consent and stale):
         _keep_yes_to_this_basket(db, said, known)
@@ -52,14 +50,14 @@ def take_record(db: Database, said: ConsentOnFile, now: float) -> None:
     sql = """update addresses set withheld = not ?2, filed_at = ?3,
         decided_at = iif(?2, decided_at, min(decided_at, ?3))
         where key = ?1 and (filed_at <= ?3 or filed_at > ?4)"""
-    if db.conn.execute(sql, (key, said.given, at, now)).rowcount:
+    if db.execute(sql, (key, said.given, at, now)).rowcount:
         _decide(db, key, said.given, at, now, said.email)
 
 
 def _keep_yes_to_this_basket(db: Database, said: BasketChanged, key: str) -> None:
     """Baskets that were left before their address had agreed stay without mail."""
     if said.consent and not recipient(db, key).consent:
-        db.conn.execute(
+        db.execute(
             """update baskets set declined = 1
             where address_key = ? and +closed_at is null
             and not (coalesce(visitor = ?, 0) or coalesce(basket_id = ?, 0))""",
@@ -122,7 +120,7 @@ def suppress(db: Database, said: Suppressed, now: float) -> int:
 
 def refuse(db: Database, key: str, what: str, at: float) -> None:
     """Withdraw consent whenever it was given. `what` is a word of the ledger."""
-    db.conn.execute(
+    db.execute(
         """insert into addresses (key, email, consent, decided_at, seen_at, suppressed)
         values (?1, null, 0, ?3, ?3, ?2)
         on conflict (key) do update set email = null, consent = 0, decided_at = ?3,
@@ -137,7 +135,7 @@ def refuse(db: Database, key: str, what: str, at: float) -> None:
 
 
 def link(db: Database, visitor: str, key: str, at: float, now: float) -> None:
-    db.conn.execute(
+    db.execute(
         """insert into visitors values (?1, ?2, ?3) on conflict (visitor)
         do update set address_key = ?2, at = ?3 where at <= ?3 or at > ?4""",
         (visitor, key, at, now),

@@ -172,7 +172,7 @@ def _write(
         if not (changes.get("address_key") or changes.get("addressed_at")):
             changes["address_key"] = key_of(db, changes.get("visitor"))
         sql = "insert into baskets (started_at, updated_at) values (?1, ?1)"
-        basket = Basket(db.conn.execute(sql, (at,)).lastrowid or 0, [])
+        basket = Basket(db.execute(sql, (at,)).lastrowid or 0, [])
     _update(db, basket, changes)
     if not said.browser:
         identity.recognise(db, basket.id, basket.lines, at)
@@ -203,7 +203,7 @@ def _update(db: Database, basket: Basket, changes: dict[str, Any]) -> None:
         if values:
             columns = ", ".join(f"{name} = ?" for name in values)
             sql = f"update baskets set {columns} where id = ?"
-            db.conn.execute(sql, (*values.values(), number))
+            db.execute(sql, (*values.values(), number))
     lost = basket.address_key != changes.get("address_key", basket.address_key) or (
         "lines" in changes
         and not _ids(basket.lines) <= _ids(baskets.unpacked(changes["lines"]))
@@ -215,4 +215,4 @@ def _update(db: Database, basket: Basket, changes: dict[str, Any]) -> None:
         )
     if "address_key" in changes:
         sql = "update baskets set address_key = ? where same_as = ?"
-        db.conn.execute(sql, (changes["address_key"], basket.id))
+        db.execute(sql, (changes["address_key"], basket.id))

@@ -14,7 +14,7 @@ def bump(db: Database, reranks: bool = True) -> int:
     """Tell every worker that something on a panel may have changed."""
     sql = """update shop set revision = revision + 1,
         reranked = iif(?, revision + 1, reranked)"""
-    db.conn.execute(sql, (reranks,))
+    db.execute(sql, (reranks,))
     db.has_news = True
     return revision(db)
 

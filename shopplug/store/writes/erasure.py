@@ -66,7 +66,7 @@ class _Sweeper:
         count = 0
         after: object = 0 if key == "rowid" else ""
         with self._store.read() as db:
-            while keys := db.conn.execute(find, (after, *values)).fetchall():
+            while keys := db.execute(find, (after, *values)).fetchall():
                 count += self._store.paced(work, in_batches(keys, 200))
                 (after,) = keys[-1]
         return count
@@ -79,7 +79,7 @@ def erase(store: Connections, person: Person, at: float) -> int:
     keys, visitors, emails = map(dumps, (person.keys, person.visitors, person.emails))
     with store.write(durable=True) as db:
         sql = f"select count(email) from addresses where key in {JSON_LIST}"
-        (count,) = db.conn.execute(sql, (keys,)).fetchone()
+        (count,) = db.execute(sql, (keys,)).fetchone()
         for key in person.keys:
             addresses.refuse(db, key, "erased", at)
             ledger.append(db, at, "erased", key)
@@ -115,10 +115,10 @@ def erase(store: Connections, person: Person, at: float) -> int:
             (f"delete from sign_ins where {VISITOR}", [visitors]),
             (f"delete from visitors where {VISITOR}", [visitors]),
         ):
-            count += db.conn.execute(sql, values).rowcount
+            count += db.execute(sql, values).rowcount
         mentions = _MENTIONS.format("last_message")
         sql = f"update failures set last_message = '' where {mentions}"
-        db.conn.execute(sql, (dumps(person.visitors + person.emails),))
+        db.execute(sql, (dumps(person.visitors + person.emails),))
     return count
 
 
@@ -144,7 +144,7 @@ def drop_log(store: Connections, before: float, ended: Sequence[int]) -> int:
     with store.read() as db:
         sql = """select at from events where origin not null
             order by rowid desc limit 1 offset ?"""
-        (beyond,) = db.conn.execute(sql, (events.KEPT,)).fetchone() or (0,)
+        (beyond,) = db.execute(sql, (events.KEPT,)).fetchone() or (0,)
     learnt = min(beyond, before - events.KEPT_FOR)
     return (
         sweep("delete from impressions", "+at < ?", [before - DAY])
@@ -163,13 +163,13 @@ def _note_active(store: Connections, since: float) -> bool:
     """
     with store.read() as db:
         remembered = sign_ins.are_remembered(db)
-        db.conn.execute("drop table if exists temp.active")
+        db.execute("drop table if exists temp.active")
         sql = f"""create temp table active as select name from (
             select {customers.OWNER} as name from orders where at >= ?1
             union select customer from sign_ins where at >= ?1
         ) where name not null and ?2"""
-        db.conn.execute(sql, (since, remembered))
-        db.conn.execute("create index temp.active_names on active (name)")
+        db.execute(sql, (since, remembered))
+        db.execute("create index temp.active_names on active (name)")
     return remembered
 
 
@@ -223,4 +223,4 @@ def prune(store: Connections, before: float, now: float) -> int:
     count += sweep("delete from receipts", "at < ?", (now - _BOOKKEEPING,), "key")
     with store.write() as db:
         sql = "delete from failures where last_at < ?"
-        return count + db.conn.execute(sql, (max(before, now - _BOOKKEEPING),)).rowcount
+        return count + db.execute(sql, (max(before, now - _BOOKKEEPING),)).rowcount

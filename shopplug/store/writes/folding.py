@@ -24,7 +24,7 @@ _PRICES = {
 def refold_all(db: Database, at: float) -> None:
     """After a migration, since an earlier version may have folded otherwise."""
     sql = "select distinct family from entries where id != family or withdrawn"
-    refold(db, [family for (family,) in db.conn.execute(sql)], at)
+    refold(db, [family for (family,) in db.execute(sql)], at)
 
 
 def refold(db: Database, families: Collection[str], at: float) -> None:
@@ -32,13 +32,13 @@ def refold(db: Database, families: Collection[str], at: float) -> None:
         return
     revision, reranks = bump(db, reranks=False), False
     for family in sorted(families):
-        rows = db.conn.execute(
+        rows = db.execute(
             """select id, withdrawn, placeholder, fields from entries
             where family = ? and not (placeholder and withdrawn)
             order by withdrawn, rowid""",
             (family,),
         ).fetchall()
-        db.conn.execute(
+        db.execute(
             "delete from identifiers where product_id = ? and rank != ?",
             (family, MATCHED),
         )
@@ -46,7 +46,7 @@ def refold(db: Database, families: Collection[str], at: float) -> None:
             reranks = True
             sql = """update products set listed = 0, eligible = 0, revision = ?
             where id = ?"""
-            db.conn.execute(sql, (revision, family))
+            db.execute(sql, (revision, family))
             continue
         guessed = all(placeholder for _, _, placeholder, _ in rows)
         known = {(family, PLACEHOLDER if guessed else OWN, family)}
@@ -83,7 +83,7 @@ def refold(db: Database, families: Collection[str], at: float) -> None:
         reranks = reranks or not _is_only_repriced(db, product)
         _list(db, product, revision, at)
     if reranks:
-        db.conn.execute("update shop set reranked = revision")
+        db.execute("update shop set reranked = revision")
 
 
 def _is_only_repriced(db: Database, product: Fields) -> bool:
@@ -92,14 +92,14 @@ def _is_only_repriced(db: Database, product: Fields) -> bool:
         return found | {"variants": [rest(one) for one in found.get("variants", ())]}
 
     sql = "select fields from products where id = ? and listed"
-    stored = db.conn.execute(sql, (product["id"],)).fetchone()
+    stored = db.execute(sql, (product["id"],)).fetchone()
     new = stored and rest(orjson.loads(dumps(product)))
     return bool(stored) and rest(orjson.loads(stored[0])) == new
 
 
 def _list(db: Database, product: Fields, revision: int, at: float) -> None:
     texts = ("brand", "category", "subcategory", "name", "keywords")
-    db.conn.execute(
+    db.execute(
         """insert into products values (
             (select coalesce(max(number) + 1, 0) from products),
             ?1, ?2, ?3, 1, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12

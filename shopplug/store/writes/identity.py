@@ -55,7 +55,7 @@ def restore(db: Database, said: Restored, now: float) -> None:
 
 def start(db: Database, visitor: str, at: float) -> Basket | None:
     sql = "insert into baskets (visitor, started_at, updated_at) values (?, ?, ?)"
-    return baskets.get(db, db.conn.execute(sql, (visitor, at, at)).lastrowid or 0)
+    return baskets.get(db, db.execute(sql, (visitor, at, at)).lastrowid or 0)
 
 
 def recognise(db: Database, number: int, before: list[Line], at: float) -> None:
@@ -97,7 +97,7 @@ def awaited(db: Database, at: float, wait: float) -> list[tuple[Basket, set[str]
     """Baskets that were lately restored to a browser that is not known yet."""
     sql = """select id, awaited from baskets where awaited is not null
         and updated_at between ? and ? and +closed_at is null"""
-    rows = db.conn.execute(sql, (at - wait, at)).fetchall()
+    rows = db.execute(sql, (at - wait, at)).fetchall()
     found = [
         (baskets.get(db, number), set(orjson.loads(text))) for number, text in rows
     ]

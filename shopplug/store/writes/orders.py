@@ -60,7 +60,7 @@ def _save(
     db: Database, order: Order, said: OrdersSaved, now: float, remembered: bool
 ) -> bool:
     new = _row(db, order, said)
-    namesakes = [_Row(*row) for row in db.conn.execute(_FIND, (order.id,))]
+    namesakes = [_Row(*row) for row in db.execute(_FIND, (order.id,))]
     old = min(namesakes, key=lambda one: abs(one.at - new.at), default=None)
     if old and said.undated:
         new = new._replace(at=old.at)
@@ -95,7 +95,7 @@ def _save(
         ]
         row = row._replace(total=str(sum(amounts)) if amounts else None)
     if row != old:
-        db.conn.execute(_SAVE, row)
+        db.execute(_SAVE, row)
     if old and row._replace(updated_at=old.updated_at, file=old.file) == old:
         return False
     known = row.live or row.visitor or row.basket_id or row.address_key
@@ -142,7 +142,7 @@ def _visitor(db: Database, order: Order) -> str | None:
     sql = """select product_id from clicks where visitor = ?1 and +at > ?2
         union select product_id from events
         where visitor = ?1 and at > ?2 and origin not null and type = 'add'"""
-    rows = db.conn.execute(sql, (earlier, order.at - SESSION_GAP))
+    rows = db.execute(sql, (earlier, order.at - SESSION_GAP))
     chosen = products_of(db, [Line(one) for (one,) in rows.fetchall()])
     return earlier if chosen & products_of(db, order.lines) else visitor
 
@@ -240,7 +240,7 @@ def _with_buyer(db: Database, row: _Row) -> _Row:
     sql = (
         "select visitor, address_key from baskets where basket_id = ? order by id desc"
     )
-    visitor, key = db.conn.execute(sql, (row.basket_id,)).fetchone() or (None, None)
+    visitor, key = db.execute(sql, (row.basket_id,)).fetchone() or (None, None)
     visitor = row.visitor or visitor
     key = row.address_key or key or key_of(db, visitor)
     return row._replace(visitor=visitor, address_key=key)

@@ -120,7 +120,7 @@ class _Saving:
         )
         if entry == stored:
             return 0
-        self.db.conn.execute(
+        self.db.execute(
             """insert into entries values (?, ?, ?, ?, ?, ?) on conflict (id) do update
             set (family, withdrawn, placeholder, updated_at, fields)
             = (?2, ?3, ?4, ?5, ?6)""",
@@ -129,7 +129,7 @@ class _Saving:
         self.families.update([family, stored.family if stored else family])
         # Its own variants follow it into the family.
         sql = "update entries set family = ?1 where family = ?2 and ?1 != ?2"
-        if parent and self.db.conn.execute(sql, (family, product.id)).rowcount:
+        if parent and self.db.execute(sql, (family, product.id)).rowcount:
             self.families.add(product.id)
         return 1
 
@@ -150,11 +150,11 @@ def withdraw(db: Database, said: ProductsWithdrawn, now: float) -> int:
         if not (stored := _entry(db, own or "")):
             # The receipt keeps out a late copy of a product that was never stored.
             sql = "insert or replace into receipts select ?1, ?2 where ?2 not null"
-            db.conn.execute(sql, (f"deleted:{number}", at))
+            db.execute(sql, (f"deleted:{number}", at))
         elif at is None or believed(stored.updated_at, now) <= at:
             sql = """update entries set withdrawn = 1,
                 updated_at = coalesce(?, updated_at) where id = ?"""
-            db.conn.execute(sql, (at, own))
+            db.execute(sql, (at, own))
             families.update([] if stored.withdrawn else [stored.family])
     refold(db, families, said.at)
     return len(families)
@@ -165,10 +165,10 @@ def match(db: Database, said: ProductsMatched, now: float) -> int:
     replaced = set[str]()
     for some_id, product_id in said.pairs:
         if (stored := _entry(db, some_id)) and stored.placeholder:
-            db.conn.execute("delete from entries where id = ?", (some_id,))
+            db.execute("delete from entries where id = ?", (some_id,))
             replaced.add(stored.family)
         sql = "insert or ignore into identifiers values (?1, ?2, ?3, ?3)"
-        db.conn.execute(sql, (some_id, MATCHED, product_id))
+        db.execute(sql, (some_id, MATCHED, product_id))
     refold(db, replaced, said.at)
     bump(db)
     return len(said.pairs)
@@ -179,21 +179,21 @@ def _rename(db: Database, old: str, new: str, at: float) -> None:
     # Unless another product has taken the old handle in the same listing.
     sql = """select count(distinct json_extract(fields, '$.aliases[0]')), count(*)
         from entries where id in (?, ?)"""
-    if db.conn.execute(sql, (old, new)).fetchone() != (1, 2):
+    if db.execute(sql, (old, new)).fetchone() != (1, 2):
         return
-    db.conn.execute(
+    db.execute(
         """update identifiers set entry = ?2, product_id = ?2
         where product_id = ?1 and rank = ?3 and id != ?2""",
         (old, new, MATCHED),
     )
-    db.conn.execute("delete from entries where family = ?1 and id != ?1", (old,))
-    db.conn.execute("update entries set placeholder = 1 where id = ?", (old,))
+    db.execute("delete from entries where family = ?1 and id != ?1", (old,))
+    db.execute("update entries set placeholder = 1 where id = ?", (old,))
     match(db, ProductsMatched(at=at, pairs=[(old, new)]), at)
 
 
 def _entry(db: Database, entry_id: str) -> _Entry | None:
     sql = f"select {', '.join(_Entry._fields)} from entries where id = ?"
-    row = db.conn.execute(sql, (entry_id,)).fetchone()
+    row = db.execute(sql, (entry_id,)).fetchone()
     return _Entry._make((*row[:4], orjson.loads(row[4]))) if row else None
 
 
@@ -203,10 +203,10 @@ def _entry_id(db: Database, number: str, numbered: bool) -> str | None:
     sql = (
         "select entry from identifiers where id = ? and rank = ? and entry = product_id"
     )
-    row = db.conn.execute(sql, (number, ALIAS)).fetchone()
+    row = db.execute(sql, (number, ALIAS)).fetchone()
     return row[0] if row else None
 
 
 def _deleted_at(db: Database, number: str) -> float:
     sql = "select total(at) from receipts where key = ?"
-    return db.conn.execute(sql, (f"deleted:{number}",)).fetchone()[0]
+    return db.execute(sql, (f"deleted:{number}",)).fetchone()[0]

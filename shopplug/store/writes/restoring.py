@@ -18,9 +18,9 @@ def catch_up(store: Connections) -> None:
     with store.write(durable=True) as db:
         for at, what, subject in ledger.unknown(db):
             if what == "copied":
-                db.conn.execute("update shop set copied_at = null")
+                db.execute("update shop set copied_at = null")
             elif what == "closed":
-                db.conn.execute(
+                db.execute(
                     """update baskets set closed_at = ?1
                     where id = ?2 and started_at <= ?1 and closed_at is null""",
                     (at, subject),

@@ -63,7 +63,7 @@ def _set_aside(db: Database, visitor: str, customer: str, at: float) -> None:
     theirs = f"{visitor}{SIGNED_OUT}{secrets.token_hex(4)}"
     for table, which in _OF_A_VISITOR.items():
         sql = f"update {table} set visitor = :theirs where visitor = :own and {which}"
-        db.conn.execute(
+        db.execute(
             sql, {"theirs": theirs, "own": visitor, "at": at, "customer": customer}
         )
 

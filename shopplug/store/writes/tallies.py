@@ -16,16 +16,16 @@ _WITHIN = f"at >= ?1 and at < ?2 and +visitor not like '{UNLINKED}%'"
 def notice(db: Database, at: float, now: float) -> None:
     """A step that has waited in a queue may belong to an hour that was counted."""
     if at < now - LATE:
-        db.conn.execute("insert into late_news values (?)", (at,))
+        db.execute("insert into late_news values (?)", (at,))
 
 
 def save(db: Database, said: Counted, now: float) -> None:
     span = said.since, said.until
     first = "coalesce((select max(since) from tallies where since <= ?1), 0)"
     sql = f"delete from tallies where since >= {first} and since < ?2 and until > ?1"
-    db.conn.execute(f"{sql} and not sealed", span)
+    db.execute(f"{sql} and not sealed", span)
     row = *span, said.at, said.sealed, dumps(said.figures)
-    db.conn.execute("insert or ignore into tallies values (?, ?, ?, ?, ?)", row)
+    db.execute("insert or ignore into tallies values (?, ?, ?, ?, ?)", row)
     if not said.sealed:
         _enter(db, *span)
         _credit(db, *span)
@@ -49,10 +49,10 @@ def _enter(db: Database, since: float, until: float) -> None:
             set entered_at = min(entered_at, ?4), seen_at = max(seen_at, ?5)""",
             [
                 (test.id, test.arm(row[0]) == test.b, *row)
-                for row in db.conn.execute(sql, span)
+                for row in db.execute(sql, span)
             ],
         )
-        db.conn.execute(
+        db.execute(
             """update participants set clicked = 1 where id in (
                 select id from clicks cross join participants using (visitor)
                 where at >= ?1 and at < ?2 and at >= entered_at and experiment = ?3)""",

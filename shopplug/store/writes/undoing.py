@@ -49,14 +49,12 @@ def noting(
                 select 1 from imported_files
                 where digest = ?1 and reading != ?2 and replaced_by is null
             ) order by id desc"""
-            earlier = db.conn.execute(sql, (digest, reading)).fetchall()
+            earlier = db.execute(sql, (digest, reading)).fetchall()
             sql = """insert into imported_files (import, at, name, digest, reading)
                 values (?, ?, ?, ?, ?)"""
-            file = (
-                db.conn.execute(sql, (first, now, name, digest, reading)).lastrowid or 0
-            )
+            file = db.execute(sql, (first, now, name, digest, reading)).lastrowid or 0
             sql = "update imported_files set import = id where import is null"
-            db.conn.execute(sql)
+            db.execute(sql)
         triggers = _watch(db, file)
         try:
             for other, its_name in earlier:
@@ -69,7 +67,7 @@ def noting(
             yield File(file, bool(earlier))
         finally:
             for trigger in triggers:
-                db.conn.execute(f"drop trigger temp.{trigger}")
+                db.execute(f"drop trigger temp.{trigger}")
         if earlier:
             store.paced(_forget_again, _batches(db, file, "kind = 'orders'"))
 
@@ -81,15 +79,13 @@ def finish(store: Connections, first: int, changed: bool) -> None:
             sql = """delete from imported_files where import = ?1 and not exists (
                 select 1 from import_changes where file in (
                     select id from imported_files where import = ?1))"""
-            db.conn.execute(sql, (first,))
+            db.execute(sql, (first,))
         sql = """select id from imported_files where can_undo and import not in (
             select distinct import from imported_files order by import desc limit ?)"""
-        old = db.conn.execute(sql, (KEPT,)).fetchall()
+        old = db.execute(sql, (KEPT,)).fetchall()
     for (file,) in old:
         with store.write() as db:
-            db.conn.execute(
-                "update imported_files set can_undo = 0 where id = ?", (file,)
-            )
+            db.execute("update imported_files set can_undo = 0 where id = ?", (file,))
             # The orders that it added stay listed, for when it is imported again.
             spent = _batches(db, file, "not (kind = 'orders' and before is null)")
         store.paced(partial(_delete, "import_changes"), spent)
@@ -101,15 +97,15 @@ def undo(store: Connections, now: float) -> imports.Import | None:
         if not (last := imports.last(db)):
             return None
         sql = "select id, name from imported_files where import = ? order by id desc"
-        files = db.conn.execute(sql, (last.id,)).fetchall()
+        files = db.execute(sql, (last.id,)).fetchall()
         for file, name in files:
             _take_back(store, file, name, now)
             with store.write():
                 sql = (
                     "update imported_files set replaced_by = null where replaced_by = ?"
                 )
-                db.conn.execute(sql, (file,))
-                db.conn.execute("delete from imported_files where id = ?", (file,))
+                db.execute(sql, (file,))
+                db.execute("delete from imported_files where id = ?", (file,))
             store.paced(partial(_delete, "import_changes"), _batches(db, file, "true"))
     return last
 
@@ -117,7 +113,7 @@ def undo(store: Connections, now: float) -> imports.Import | None:
 def _watch(db: Database, file: int) -> list[str]:
     names = []
     for table in ("entries", "identifiers", "orders", "events"):
-        columns = [row[1] for row in db.conn.execute(f"pragma table_info({table})")]
+        columns = [row[1] for row in db.execute(f"pragma table_info({table})")]
         db.conn.create_function(f"{table}_row", len(columns), partial(_json, columns))
         old, new = (
             f"{table}_row({', '.join(f'{row}.{one}' for one in columns)})"
@@ -133,7 +129,7 @@ def _watch(db: Database, file: int) -> list[str]:
             key = f"{row}.rowid" if table == "events" else f"{row}.id"
             when = f"when {row}.rank = {MATCHED}" if table == "identifiers" else ""
             names.append(f"note_{table}_{action}")
-            db.conn.execute(
+            db.execute(
                 f"""create temp trigger {names[-1]} after {action} on {table} {when}
                 begin insert into import_changes
                     values ({file}, '{table}', {key}, {before}, {after})
@@ -151,7 +147,7 @@ def _batches(
     db: Database, file: int, where: str, table: str = "import_changes"
 ) -> Iterator[list[int]]:
     sql = f"select rowid from {table} where file = ? and {where} order by rowid"
-    return in_batches([row for (row,) in db.conn.execute(sql, (file,))], 100)
+    return in_batches([row for (row,) in db.execute(sql, (file,))], 100)
 
 
 def _delete(table: str, db: Database, rows: list[int]) -> int:
@@ -170,11 +166,11 @@ def _take_back(
         # Lines that were matched to a product that has gone wait for another.
         lost = f"""from identifiers where rank = {MATCHED}
             and product_id not in (select family from entries)"""
-        db.conn.execute(
+        db.execute(
             f"""insert or ignore into entries select id, id, 1, 1, null,
             json_object('id', id, 'name', id) {lost}"""
         )
-        db.conn.execute(f"delete {lost}")
+        db.execute(f"delete {lost}")
         bump(db)
 
 
@@ -182,7 +178,7 @@ def _restore(name: str, now: float, db: Database, changes: list[int]) -> int:
     families = set()
     for change in changes:
         sql = "select kind, key, before, after from import_changes where rowid = ?"
-        table, key, *texts = db.conn.execute(sql, (change,)).fetchone()
+        table, key, *texts = db.execute(sql, (change,)).fetchone()
         before, after = (orjson.loads(text or "{}") for text in texts)
         same = "id = ?" + f" and rank = {MATCHED}" * (table == "identifiers")
         if table == "events":
@@ -204,14 +200,14 @@ def _restore(name: str, now: float, db: Database, changes: list[int]) -> int:
             continue
         if wanted and stored:
             sets = ", ".join(f"{column} = ?" for column in stored)
-            db.conn.execute(
+            db.execute(
                 f"update {table} set {sets} where {same}",
                 [*map(wanted.get, stored), key],
             )
         elif wanted:
             _put(db, table, wanted)
         else:
-            db.conn.execute(f"delete from {table} where {same}", (key,))
+            db.execute(f"delete from {table} where {same}", (key,))
         families |= {row["family"] for row in (stored, wanted) if "family" in row}
     refold(db, families, now)
     return len(changes)
@@ -225,9 +221,7 @@ def _reverted(before: _Row, after: _Row, stored: _Row) -> _Row:
 
 def _put(db: Database, table: str, row: _Row) -> None:
     columns, marks = ", ".join(row), ", ".join("?" * len(row))
-    db.conn.execute(
-        f"insert into {table} ({columns}) values ({marks})", [*row.values()]
-    )
+    db.execute(f"insert into {table} ({columns}) values ({marks})", [*row.values()])
 
 
 def _forget_again(db: Database, changes: list[int]) -> int:
