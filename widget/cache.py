@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from operator import itemgetter
 from typing import NamedTuple
 
-from shopplug.ranking.cache import SharedCache
+from shopplug.cache import SharedCache
 from shopplug.ranking.snapshot import Basis, Snapshot
 
 #: Bytes for the panels of pages, which is enough for some 4,000 products.

@@ -9,10 +9,10 @@ from itertools import repeat
 import numpy as np
 import orjson
 
+from shopplug.cache import SharedCache
 from shopplug.model import TAGS, Ints, Mask
 from shopplug.model.not_merchandise import cause
 from shopplug.product import Product
-from shopplug.ranking.cache import SharedCache
 from shopplug.store import Store, catalogue
 
 #: Roughly how many bytes of whole products a worker keeps at hand.

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 import numpy as np
 
+from shopplug.cache import SharedCache
 from shopplug.experiment import Experiment
 from shopplug.phrases import phrases
 from shopplug.product import Product
-from shopplug.ranking.cache import SharedCache
 from shopplug.ranking.catalogue_index import CatalogueIndex
 from shopplug.ranking.merchandising import Merchandising
 from shopplug.ranking.query import Query

@@ -7,11 +7,11 @@ from ipaddress import ip_address, ip_network
 from typing import Any, NamedTuple
 
 import orjson
-from cachetools import FIFOCache
 from flask import request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, TooManyRequests
 from werkzeug.wsgi import get_input_stream
 
+from shopplug.cache import SharedCache
 from shopplug.locks import fork_safe_lock
 from shopplug.settings import HOUR
 from shopplug.values import has_passed
@@ -109,17 +109,18 @@ class Limiter:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         #: When each key's window began, and its count since.
-        self._windows: dict[Limit, FIFOCache[int, list[float]]] = {}
+        self._windows: dict[Limit, SharedCache[int, list[float]]] = {}
 
     def allows(self, limit: Limit, key: Hashable, cost: int = 1) -> bool:
         """Count a use; false if it is past the limit."""
         now, key = self._clock(), hash(key)
         with _counting:
             if (windows := self._windows.get(limit)) is None:
-                windows = self._windows[limit] = FIFOCache(MAX_COUNTED)
-            window = windows.get(key)
-            if window is None or has_passed(limit.seconds, window[0], now):
-                window = windows[key] = [now, 0]
+                windows = self._windows[limit] = SharedCache(MAX_COUNTED)
+            if (window := windows.get(key)) is None:
+                windows.keep(key, window := [now, 0])
+            elif has_passed(limit.seconds, window[0], now):
+                window[:] = now, 0
             window[1] += cost
             return window[1] <= limit.most
 

@@ -15,7 +15,7 @@ _writing = fork_safe_lock()
 class SharedCache(dict[K, V]):
     """The oldest entry goes first, so reading is a dict's own, and takes no lock.
 
-    A panel reads a dozen entries, which cachetools made a tenth of its time.
+    A panel reads a dozen entries. With cachetools that was a tenth of its time.
     """
 
     def __init__(self, budget: int, size_of: Callable[[V], int] = lambda _: 1) -> None:
