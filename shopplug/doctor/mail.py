@@ -54,9 +54,11 @@ def settings(shop: Shop, send: Send | None) -> Iterator[Finding]:
         partly = last.value["sent"] or last.value["failed"]
         fix = "Mend that, then run `shopplug remind`."
         yield Finding("mail", "warning" if partly else "fault", said, fix)
-    elif not missing or lately:
-        # A shop that sends through its own mailer has no SMTP_URL to see from here.
+    elif not missing:
         yield Finding("mail", "ok", "Reminders have the settings that they need.")
+    elif lately:
+        # A shop that sends through its own mailer has no SMTP_URL to see from here.
+        yield Finding("mail", "ok", "The last reminder run went well.")
     elif _is_wanted(shop):
         said = f"No reminder can be sent without {', '.join(missing)}."
         fix = (

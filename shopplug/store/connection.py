@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from sys import is_finalizing
 from typing import TypeVar
 from weakref import WeakSet
 
@@ -78,8 +79,10 @@ class _Link:
                 self._db = None
 
     def __del__(self) -> None:
-        with _forking:
-            self.close()
+        # At exit, a thread that Python has frozen may hold either lock for good.
+        if not is_finalizing():
+            with _forking:
+                self.close()
 
 
 _LINKS: WeakSet[_Link] = WeakSet()

@@ -32,6 +32,12 @@ class Person(NamedTuple):
         """Picks their orders, given the keys, the visitors and the customers."""
         return f"{self.rows} or customer in (select value from json_each(?3))"
 
+    @property
+    def baskets(self) -> str:
+        """Likewise. What they filled while signed in is theirs under any address."""
+        return f"""{self.rows} or visitor in (select visitor from sign_ins
+            where customer in (select value from json_each(?3)))"""
+
 
 _KEY, VISITOR = f"address_key in {JSON_LIST}", f"visitor in {JSON_LIST}"
 _UNDER_NO_OTHER = f"{_KEY} or ({VISITOR} and address_key is null)"
@@ -68,7 +74,8 @@ def by_key(
     visitors = {visitor for (visitor,) in rows if visitor}
     named = db.execute(_NAMED_BY_ADDRESS).fetchall()
     visitors |= {one for (one,) in named if key in _keys_in(db, one)}
-    names = {customers.BY_ADDRESS + key, _account_of(db, key, likely)}
+    guest = customers.BY_ADDRESS + key
+    names = {guest, _account_of(db, key, likely) or guest}
     named = db.execute(_ACCOUNTS_BY_ADDRESS).fetchall()
     names |= {one for (one,) in named if key in _keys_in(db, one)}
     visitors |= _visitors_of(db, names, likely)
@@ -77,27 +84,34 @@ def by_key(
 
 
 def by_customer(db: Database, customer: str, likely: bool = True) -> Person:
-    """An account, with the addresses that belong to it."""
+    """An account, with its addresses. One that no account has ordered with is
+    `likely` to belong to whoever gave it.
+    """
     name = customers.stored_name(db, customer)
     if name != customer:
         key = name.removeprefix(customers.BY_ADDRESS)
         return by_key(db, key, as_address(customer), likely)
-    sql = "select distinct address_key from orders where customer = ?"
+    sql = """select address_key from orders where customer = ?1
+        union select address_key from sign_ins join baskets using (visitor)
+        where customer = ?1
+        union select address_key from sign_ins join visitors using (visitor)
+        where customer = ?1"""
+    owners = (name, None) if likely else (name,)
     keys = [
         key
         for (key,) in db.execute(sql, (name,)).fetchall()
-        if key and _account_of(db, key, likely) == name
+        if key and _account_of(db, key, likely) in owners
     ]
     visitors = sorted(_visitors_of(db, {name}, likely))
     return Person(keys, visitors, _UNDER_NO_OTHER, _emails(db, keys), [name])
 
 
-def _account_of(db: Database, key: str, likely: bool) -> str:
+def _account_of(db: Database, key: str, likely: bool) -> str | None:
     """The account that has proved an address or, if `likely`, first ordered with it."""
     sql = """select customer from orders where address_key = ? and customer not null
         and (email_verified or ?) order by email_verified desc, at limit 1"""
     row = db.execute(sql, (key, likely)).fetchone()
-    return row[0] if row else customers.BY_ADDRESS + key
+    return row[0] if row else None
 
 
 def by_account_key(db: Database, key: str) -> list[Person]:
@@ -158,6 +172,7 @@ def _emails(db: Database, keys: list[str]) -> list[str]:
 
 def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
     keys, visitors = dumps(person.keys), dumps(person.visitors)
+    whole = [keys, visitors, dumps(person.customers)]
     queries = {
         "addresses": (
             f"""select email, consent, decided_at, seen_at, suppressed from addresses
@@ -168,14 +183,11 @@ def export(db: Database, person: Person) -> dict[str, list[dict[str, Any]]]:
         "sign_ins": (f"select * from sign_ins where {VISITOR}", [visitors]),
         "reminders": (
             f"""select basket, step, at, state from reminders
-            where basket in (select id from baskets where {person.rows})""",
-            [keys, visitors],
+            where basket in (select id from baskets where {person.baskets})""",
+            whole,
         ),
     }
-    picks = {
-        "baskets": (person.rows, [keys, visitors]),
-        "orders": (person.orders, [keys, visitors, dumps(person.customers)]),
-    }
+    picks = {"baskets": (person.baskets, whole), "orders": (person.orders, whole)}
     for table, columns in _EXPORTS.items():
         where, values = picks.get(table, (VISITOR, [visitors]))
         queries[table] = (f"select {columns} from {table} where {where}", values)

@@ -223,6 +223,28 @@ def test_pruning_keeps_an_active_customers_orders_and_no_others(shop, clock):
     assert bought(shop, "ann") == bought(shop, "cy") == []
 
 
+def test_an_account_that_never_ordered_is_exported_and_erased_with_its_basket(
+    hooks, shop, clock
+):
+    hooks.on_sign_in("v", "ann")
+    hooks.on_basket("v", ["mug"])
+    hooks.on_checkout("v", ANN, consent=True)
+    assert len(export_personal_data(shop, customer="ann")["baskets"]) == 1
+    erase_personal_data(shop, customer="ann")
+    assert not rows(shop, "select 1 from baskets")
+    assert not rows(shop, "select 1 from addresses where email not null or consent")
+
+
+def test_erasing_an_account_leaves_another_accounts_address_that_it_typed(hooks, shop):
+    hooks.on_order("w", "1", ["tea"], email=ANN, customer="ann")
+    hooks.on_sign_in("v", "eve")
+    hooks.on_basket("v", ["mug"])
+    hooks.on_checkout("v", ANN)
+    erase_personal_data(shop, customer="eve")
+    assert bought(shop, ANN) == ["tea"]
+    assert not rows(shop, "select 1 from baskets")
+
+
 def test_turned_off_it_stores_no_customer_and_prunes_those_it_had(hooks, shop):
     hooks.on_sign_in("v", "ann")
     hooks.on_order("v", "1", ["tea"])

@@ -10,10 +10,9 @@ import pytest
 from serving import ANN, app, beacon, client, ids, rows, shown, write_lock  # noqa: F401
 from shops import sell
 
-from shopplug import Product, Rule, Shop
+from shopplug import Product, Rule, Shop, cache
 from shopplug.flask import create_app
 from shopplug.hooks import Hooks
-from shopplug.ranking import cache
 from shopplug.records import ProductsWithdrawn
 from shopplug.store.bell import DOUBT
 from shopplug.web import limits

@@ -101,7 +101,10 @@ def erase(store: Connections, person: Person, at: float) -> int:
         count += sweep(f"update {table} set {_NO_OPTIONS}", mentions, [emails])
         mentions = f"instr(basket_id, '@') and {_MENTIONS.format('basket_id')}"
         count += sweep(f"update {table} set basket_id = null", mentions, [emails])
-    theirs, their_baskets = [keys, visitors], f"from baskets where {person.rows}"
+    theirs, their_baskets = (
+        [keys, visitors, names],
+        f"from baskets where {person.baskets}",
+    )
     with store.write(durable=True) as db:
         for sql, values in (
             (
@@ -110,7 +113,7 @@ def erase(store: Connections, person: Person, at: float) -> int:
             ),
             (f"delete {their_baskets}", theirs),
             (f"update baskets set visitor = null where {VISITOR}", [visitors]),
-            (f"{_UNLINK_ORDERS} where {person.orders}", [*theirs, names]),
+            (f"{_UNLINK_ORDERS} where {person.orders}", theirs),
             (f"update orders set visitor = null where {VISITOR}", [visitors]),
             (f"delete from sign_ins where {VISITOR}", [visitors]),
             (f"delete from visitors where {VISITOR}", [visitors]),
