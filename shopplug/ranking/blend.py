@@ -66,7 +66,13 @@ def _scored(
     )
     scores = np.array([1, obscurity], "f").dot(model.arrays[purpose]).dot(values)
     kept = suitable(
-        context, facts, stand_ins[-len(subjects) :], found.numbers, values, found.peaks
+        context,
+        facts,
+        stand_ins[-len(subjects) :],
+        found.numbers,
+        values,
+        found.peaks,
+        scores,
     )
     habitual: set[int] = set()
     if shift is not None:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from shopplug.model import BOUGHT, TEXT, Facts, Floats, Ints, Mask
+from shopplug.model import BOUGHT, TEXT, VIEWED, Facts, Floats, Ints, Mask
 from shopplug.model.diversity import TYPE_COST
 from shopplug.model.features import FIT, GOES_WITH, RELATED, SAME_TYPE
 from shopplug.model.fit import CLASH
@@ -17,6 +17,9 @@ from shopplug.ranking.context import Candidate, Context
 _VOUCHING, _OVERRULING, _OVERRULING_SHARE = 2, 3, 0.02
 #: Text this alike ties two types: they share a theme or a model's name.
 _THEME = 0.3
+#: From this obscurity, which is three orders or sessions, a page has only so many
+#: cards that are neither like its product nor often chosen with it.
+_RARE, _UNRELATED = 0.25, 2
 #: Colours and pack sizes of one product that a panel shows while it has other things.
 _OF_A_FAMILY = 2
 _FIRST_ROW, _OF_A_TYPE = 4, 2
@@ -31,18 +34,19 @@ def suitable(
     numbers: Ints,
     values: Floats,
     peaks: Floats,
+    scores: Floats,
 ) -> Mask | None:
     """Which candidates may be shown; None if all may.
 
-    `values` are their features, and `peaks` their strongest ties to any of `seeds`.
+    `values` are their features, and `peaks` their strongest ties to any seed.
     """
-    unseen = facts.obscurity.item(seeds[-1]) == 1
-    if not (context.wants_add_ons or unseen or any(map(facts.fits.item, seeds))):
+    obscurity = facts.obscurity.item(seeds[-1])
+    is_rare = obscurity >= _RARE and not context.wants_add_ons
+    if not (context.wants_add_ons or is_rare or any(map(facts.fits.item, seeds))):
         return None
     bought, keep = peaks[:, BOUGHT], values[FIT] > CLASH
-    if unseen and not context.wants_add_ons:
-        # What nothing speaks for waits for the rest of the page's type and category.
-        keep &= (values[RELATED] > 0) | (facts.interest.take(numbers) > 0)
+    if is_rare and facts.types.item(seeds[-1]):
+        keep &= _about_its_product(facts, numbers, values, peaks, scores)
     if context.query.kind in ("similar", "replacement"):
         return keep
     orders = min(map(facts.orders.item, seeds))
@@ -50,15 +54,28 @@ def suitable(
     if not context.wants_add_ons:
         return keep | overruled
 
-    themed = (peaks[:, TEXT] >= _THEME) > np.maximum(
-        values[SAME_TYPE], facts.are_main.take(numbers)
-    )
-    tied = (values[GOES_WITH] > 0) | themed | (bought >= _VOUCHING)
+    main = facts.are_main.take(numbers)
+    themed = (peaks[:, TEXT] >= _THEME) > np.maximum(values[SAME_TYPE], main)
+    vouched = bought >= _VOUCHING
+    tied = (values[GOES_WITH] > 0) | themed | vouched
     cheap = facts.log_price.take(numbers) <= dearest(context, facts, seeds)
-    keep = (keep & tied & cheap) | overruled
+    # Such as the coat that people buy with this hat.
+    worth_it = np.where(themed, bought > 0, vouched > main)
+    keep = (keep & tied & (cheap | worth_it)) | overruled
     # Nobody adds a phone on the way to pay for its case.
     if context.query.placement == "checkout":
         keep &= cheap
+    return keep
+
+
+def _about_its_product(
+    facts: Facts, numbers: Ints, values: Floats, peaks: Floats, scores: Floats
+) -> Mask:
+    """A few orders may be chance, so they do not fill the page."""
+    often = np.maximum(peaks[:, BOUGHT], peaks[:, VIEWED]) >= _OVERRULING
+    keep = (values[RELATED] > 0) | often
+    others = (~keep & (facts.interest.take(numbers) > 0)).nonzero()[0]
+    keep[others[np.argsort(-scores.take(others))[:_UNRELATED]]] = True
     return keep
 
 

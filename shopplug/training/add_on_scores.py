@@ -1,6 +1,7 @@
 """Which products of the types that go with a product suit that very product."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,23 @@ _NEVER = -9
 _BY_FIT = np.array([_NEVER, -0.45, 0, 0.15, 0.3], np.float32)
 _WORDS, _BRAND, _MADE_FOR, _SAME_DEPARTMENT = 0.6, 0.1, 0.2, 0.15
 _DEARER, _SAME_AISLE, _SOLD_OUT, _ODDMENT, _UNFITTED = 0.2, 0.35, 0.4, 0.25, 0.3
+#: For what is named for one model: with that model, and with any other product.
+_ITS_MODEL, _OTHER_MODEL = 0.4, -0.7
 #: Noise, so that equals take turns.
 _TURNS = 0.05
+
+
+class Models(NamedTuple):
+    """By product, the models that its name has, and those that it says it is for."""
+
+    named: Matrix
+    wanted: Matrix
+
+    def ties(self, seeds: Ints, others: Ints) -> Floats | float:
+        if not (is_particular := np.diff(self.wanted.indptr)[others] > 0).any():
+            return 0
+        shared = (self.named[seeds] @ self.wanted[others].T).toarray()
+        return np.where(shared, _ITS_MODEL, _OTHER_MODEL).astype("f") * is_particular
 
 
 class AddOnScorer:
@@ -32,6 +48,7 @@ class AddOnScorer:
         made_for: Matrix,
         on_sale: Mask,
         fitted: Mask,
+        models: Models,
         members: Sequence[Ints],
     ) -> None:
         """`fitted` and `members` are by type."""
@@ -39,7 +56,7 @@ class AddOnScorer:
         self._dearest = np.array(
             [*map(known.dearest_add_on, known.log_price.tolist())], "f"
         )
-        self._fitted = fitted[known.types]
+        self._fitted, self._models = fitted[known.types], models
         self._chance = chance = np.random.default_rng(0)
         self._merit = _merit(known, on_sale) + np.float32(_NEVER) * (
             words.getnnz(1) == 0
@@ -113,6 +130,7 @@ class AddOnScorer:
         aisles, (brands, departments, _) = known.ranges[0], known.tags
         scores = _BY_FIT.take(fit - CLASH) + _WORDS * alike
         scores += self._merit[others] + _MADE_FOR * made_for
+        scores += self._models.ties(seeds, others) * (fit <= NEUTRAL)
         scores += _TURNS * self._chance.random(scores.shape, np.float32)
         scores -= _DEARER * (theirs - own + 0.2).clip(0)
         for change, where in (

@@ -1,6 +1,9 @@
 """What goes with each product, judged by the catalogue alone."""
 
+import re
 from collections import Counter
+from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,7 @@ from shopplug.model.fit import FitReader
 from shopplug.model.vocabulary import plain, split
 from shopplug.model.words import without_markup
 from shopplug.training import sparse, text
-from shopplug.training.add_on_scores import AddOnScorer
+from shopplug.training.add_on_scores import AddOnScorer, Models
 from shopplug.training.data import Catalogue
 from shopplug.training.fits import OPENING
 from shopplug.training.names import Names
@@ -18,6 +21,7 @@ from shopplug.training.product_types import ProductTypes
 from shopplug.training.sparse import Matrix
 from shopplug.training.type_table import Dictionary, entries
 
+_MODEL = re.compile(r"\b[a-z]{1,4}\d[a-z\d]*")
 #: The most types that a product's add-ons are drawn from.
 _PARTNERS = 10
 #: So many like products are scored at a time.
@@ -38,6 +42,7 @@ def add_ons(
     types: ProductTypes,
     known: Labels,
     made_for: Matrix,
+    models: Models,
     alike: Matrix,
 ) -> tuple[Floats, Matrix]:
     """How well each type goes with each other, and each product's add-ons."""
@@ -52,7 +57,13 @@ def add_ons(
         order, np.bincount(types.codes, minlength=len(goes_with)).cumsum()[:-1]
     )
     scorer = AddOnScorer(
-        known, words, made_for, products.on_sale, types.marked("fitted"), members
+        known,
+        words,
+        made_for,
+        products.on_sale,
+        types.marked("fitted"),
+        models,
+        members,
     )
     found: list[tuple[Ints, Ints, Floats]] = [
         (order[:0], order[:0], np.zeros(0, np.float32))
@@ -81,8 +92,26 @@ def purposes(
         for sense in mention.senses
         if not sense.doubtful and sense.entry in code_of
     }
+    return _with_ones(cells, (len(products), len(types.names)))
+
+
+def named_models(names: Names, reader: FitReader) -> Models:
+    """As in "windscreen for Shure MV6", whether or not the family is known."""
+    wanted = [_MODEL.findall(" ".join(reader.purposes(name))) for name in names.plain]
+    code_of = {one: code for code, one in enumerate(dict.fromkeys(chain(*wanted)))}
+
+    def marked(lists: Iterable[list[str]]) -> Matrix:
+        cells = [
+            (n, code_of[w]) for n, own in enumerate(lists) for w in own if w in code_of
+        ]
+        return _with_ones(cells, (len(wanted), len(code_of)))
+
+    return Models(marked(names.words), marked(wanted))
+
+
+def _with_ones(cells: Collection[tuple[int, int]], shape: tuple[int, int]) -> Matrix:
     at = np.array(sorted(cells), int).reshape(-1, 2).T
-    return Matrix((np.ones(len(cells), "f"), at), (len(products), len(types.names)))
+    return Matrix((np.ones(len(cells), "f"), at), shape)
 
 
 def _vectors(products: Catalogue, names: Names) -> Matrix:

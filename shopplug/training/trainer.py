@@ -52,8 +52,9 @@ class Trainer:
             twins=names.twins(columns.tags[0]),
         )
         made_for = add_ons.purposes(products, types, dictionary, reader)
+        models = add_ons.named_models(names, reader)
         self._goes_with, self._add_ons = add_ons.add_ons(
-            products, names, types, self._labels, made_for, self._alike
+            products, names, types, self._labels, made_for, models, self._alike
         )
         self._about = {
             "type_names": types.names,

@@ -228,3 +228,34 @@ def test_a_page_has_the_rest_of_its_type_before_its_add_ons(shop):
     )
     shop.train()
     assert ids(shop.recommend("noka-0", 4))[2:] == ["pim", "zed"]
+
+
+def test_what_is_named_for_one_model_comes_first_only_for_that_model(shop):
+    named(shop, "Orla MV6 Microphone", "Tesk DR8 Microphone", price=90)
+    named(shop, "Pop Filter for Orla MV6 Microphone", price=9)
+    named(shop, "Round Nylon Pop Filter", price=9)
+    shop.train()
+    firsts = [
+        ids(shop.recommend_for_basket([f"{one} Microphone"]))[0]
+        for one in ("Orla MV6", "Tesk DR8")
+    ]
+    assert firsts == ["Pop Filter for Orla MV6 Microphone", "Round Nylon Pop Filter"]
+
+
+def test_two_large_orders_do_not_fill_a_rare_products_page(shop):
+    remedies = ["Brix", "Calmo", "Dural", "Elso", "Fenna", "Gastro", "Hepa"]
+    food = ["Oat", "Fig", "Rye", "Lime", "Plum", "Date"]
+    named(shop, *remedies, category="Digestion")
+    named(shop, *food, category="Snacks")
+    sell(shop, *[" ".join(["Brix", *food])] * 2, *[" ".join(food)] * 30)
+    shop.train()
+    assert len(set(ids(shop.recommend("Brix", 6))) & set(remedies)) >= 4
+
+
+def test_two_orders_let_in_a_dearer_part_of_an_outfit_but_not_at_the_checkout(shop):
+    named(shop, "Hat", "Scarf", "Gloves", "Socks", price=5)
+    named(shop, "Coat", price=60)
+    sell(shop, "Hat Coat", "Hat Coat")
+    shop.train()
+    assert "Coat" in ids(shop.recommend_for_basket(["Hat"]))
+    assert "Coat" not in ids(shop.recommend_for_basket(["Hat"], placement="checkout"))

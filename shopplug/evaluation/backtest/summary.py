@@ -9,6 +9,10 @@ BASELINES = {
     "popularity": "the most popular products",
     "same_category": "the same category",
 }
+_IN_BASKETS = (
+    " The blend seldom offers a basket what is much dearer, or more of the same, "
+    "and a hit rate counts that against it."
+)
 #: With fewer hidden orders or sessions than this, no test is believed.
 ENOUGH = 30
 
@@ -41,9 +45,10 @@ def summarise(tasks: Sequence[Section]) -> str:
     if not beaten:
         return f"{said} No method is clearly ahead of it."
     task, rival = beaten[0]
+    aside = _IN_BASKETS if "basket_hybrid" in task.first else ""
     return (
         f"{said} It is clearly behind another method in {len(beaten)} of "
-        f"{len(judged)}. {_example(task, rival, 'blend')}"
+        f"{len(judged)}. {_example(task, rival, 'blend')}{aside}"
     )
 
 
