@@ -20,6 +20,13 @@ def send(teashop, clock):
     return send
 
 
+def test_a_suggestion_on_sale_shows_its_regular_price(teashop, inbox, send):
+    leave(teashop, lines=["mug"])
+    teashop.upsert_products([Product("tea", price="4", regular_price="5")])
+    send()
+    assert "<s>€5.00</s>" in inbox.html
+
+
 def test_the_email_has_todays_prices_a_substitute_and_complements(teashop, inbox, send):
     lines = [Line("mug", 2, price="9.50"), Line("apron", variant="AP-S"), "cup"]
     leave(teashop, lines=lines)

@@ -38,6 +38,28 @@ def test_variants_fold_into_their_product_in_any_order(tmp_path_factory):
     check()
 
 
+def test_a_product_is_read_as_it_was_saved_in_every_field(shop, clock):
+    saved = Product(
+        "mug",
+        "Mug",
+        price="9.50",
+        aliases=("MUG",),
+        related=("tea",),
+        attributes={"Glaze": "matt"},
+        regular_price="12",
+        sale_ends=clock() + 60,
+        prices={"usd": "11"},
+        regular_prices={"usd": 14},
+        rating="4.5",
+        rating_count=3,
+        translations={"de": {"name": "Becher"}},
+    )
+    shop.upsert_products([saved, Product("tea")])
+    assert shop.products() == [saved, Product("tea")]
+    assert shop.product("mug").prices == {"USD": Decimal(11)}
+    assert shop.upsert_products(shop.products()) == 0
+
+
 def test_a_product_is_sold_out_once_all_its_variants_are(kitchen):
     stock(kitchen, "apron-s", available=False)
     assert "apron" in on_sale(kitchen)
