@@ -3,11 +3,11 @@
 Its nodes are put into the shape of webhook bodies, so that one reader serves both.
 """
 
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.resources import files
+from time import sleep
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -137,7 +137,7 @@ class ShopifyAdmin(Source):
             error: Payload = errors[0] if errors else {"message": "Nothing."}
             if error.get("extensions", {}).get("code") != "THROTTLED":
                 raise SyncError(f"Shopify answered: {error['message']} {_ADVICE}")
-            time.sleep(_refill(reply.get("extensions", {}).get("cost")))
+            sleep(_refill(reply.get("extensions", {}).get("cost")))
         raise SyncError("Shopify keeps throttling this app. Try again later.")
 
     def _post(self, path: str, **request: Any) -> Payload:

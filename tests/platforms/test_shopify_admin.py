@@ -59,7 +59,7 @@ def test_the_api_makes_the_webhooks_and_puts_back_a_deleted_one(api, shop, shopi
 
 
 def test_throttling_is_waited_out_and_other_errors_hide_nothing(api, shop, monkeypatch):
-    monkeypatch.setattr("shopplug.hooks.shopify.admin.time.sleep", (waits := []).append)
+    monkeypatch.setattr("shopplug.hooks.shopify.admin.sleep", (waits := []).append)
     budget = {"currentlyAvailable": 100, "restoreRate": 100}
     cost = {"requestedQueryCost": 600, "throttleStatus": budget}
     throttled = {"message": "Throttled", "extensions": {"code": "THROTTLED"}}
