@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from shopplug.model import BOUGHT, TEXT, VIEWED, Facts, Floats, Ints, Mask
+from shopplug.model import BOUGHT, TEXT, Facts, Floats, Ints, Mask
 from shopplug.model.diversity import TYPE_COST
 from shopplug.model.features import FIT, GOES_WITH, RELATED, SAME_TYPE
 from shopplug.model.fit import CLASH
@@ -17,9 +17,8 @@ from shopplug.ranking.context import Candidate, Context
 _VOUCHING, _OVERRULING, _OVERRULING_SHARE = 2, 3, 0.02
 #: Text this alike ties two types: they share a theme or a model's name.
 _THEME = 0.3
-#: From this obscurity, which is three orders or sessions, a page has only so many
-#: cards that are neither like its product nor often chosen with it.
-_RARE, _UNRELATED = 0.25, 2
+#: Above this obscurity, a product is in at most two orders or sessions.
+_RARE = 0.3
 #: Colours and pack sizes of one product that a panel shows while it has other things.
 _OF_A_FAMILY = 2
 _FIRST_ROW, _OF_A_TYPE = 4, 2
@@ -41,12 +40,12 @@ def suitable(
     `values` are their features, and `peaks` their strongest ties to any seed.
     """
     obscurity = facts.obscurity.item(seeds[-1])
-    is_rare = obscurity >= _RARE and not context.wants_add_ons
+    is_rare = obscurity > _RARE and not context.wants_add_ons
     if not (context.wants_add_ons or is_rare or any(map(facts.fits.item, seeds))):
         return None
     bought, keep = peaks[:, BOUGHT], values[FIT] > CLASH
     if is_rare and facts.types.item(seeds[-1]):
-        keep &= _about_its_product(facts, numbers, values, peaks, scores)
+        keep &= _about_its_product(context, facts, numbers, values, scores)
     if context.query.kind in ("similar", "replacement"):
         return keep
     orders = min(map(facts.orders.item, seeds))
@@ -69,13 +68,12 @@ def suitable(
 
 
 def _about_its_product(
-    facts: Facts, numbers: Ints, values: Floats, peaks: Floats, scores: Floats
+    context: Context, facts: Facts, numbers: Ints, values: Floats, scores: Floats
 ) -> Mask:
-    """A few orders may be chance, so they do not fill the page."""
-    often = np.maximum(peaks[:, BOUGHT], peaks[:, VIEWED]) >= _OVERRULING
-    keep = (values[RELATED] > 0) | often
+    """An order or two may be chance, so the unrelated get half the page at most."""
+    keep = values[RELATED] > 0
     others = (~keep & (facts.interest.take(numbers) > 0)).nonzero()[0]
-    keep[others[np.argsort(-scores.take(others))[:_UNRELATED]]] = True
+    keep[others[np.argsort(-scores.take(others))[: context.query.n // 2]]] = True
     return keep
 
 

@@ -249,7 +249,7 @@ def test_two_large_orders_do_not_fill_a_rare_products_page(shop):
     named(shop, *food, category="Snacks")
     sell(shop, *[" ".join(["Brix", *food])] * 2, *[" ".join(food)] * 30)
     shop.train()
-    assert len(set(ids(shop.recommend("Brix", 6))) & set(remedies)) >= 4
+    assert len(set(ids(shop.recommend("Brix", 6))) & set(remedies)) >= 3
 
 
 def test_two_orders_let_in_a_dearer_part_of_an_outfit_but_not_at_the_checkout(shop):
