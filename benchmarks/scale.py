@@ -3,6 +3,7 @@
 import os
 import random
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.shops import simulate
@@ -14,9 +15,10 @@ Figures = dict[tuple[str, str], float]
 
 def _import(folder: Path) -> Figures:
     shop = Shop(folder / "shop.db")
-    took = sum(
-        seconds(shop.import_file, folder / f"{n}.csv") for n in ("products", "events")
-    )
+    # Names that are all alike would be taken for a wrong column.
+    products = partial(shop.import_file, columns={"name": "name"})
+    took = seconds(products, folder / "products.csv")
+    took += seconds(shop.import_file, folder / "events.csv")
     return {("import", "s"): took, ("import, peak", "MB"): peak_mb()}
 
 

@@ -54,6 +54,10 @@ class DoubtError(FileError):
         super().__init__(f"{why} {advice}")
         self.why, self.option, self.column = why, option, column
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can be raised across processes, as by a job queue."""
+        return type(self), ("", ""), vars(self) | {"args": self.args}
+
 
 class BadValueError(InputError):
     """A cell cannot be read. It costs its row or its field, not the file."""

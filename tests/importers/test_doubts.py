@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from shopplug.errors import FileError
@@ -105,3 +107,11 @@ def test_a_short_sales_sheet_is_questioned_before_it_changes_a_price(shop, write
     with pytest.raises(FileError, match="--column"):
         shop.import_file(write(text))
     assert shop.products() == []
+
+
+def test_a_doubt_can_be_raised_across_processes(shop, tmp_path):
+    (file := tmp_path / "products.csv").write_text("id,name\n1,Mug\n1,Tea\n1,Pot\n")
+    with pytest.raises(FileError) as raised:
+        shop.import_file(file)
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (str(copy), copy.column) == (str(raised.value), "id")
