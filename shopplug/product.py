@@ -273,7 +273,7 @@ def product_from(fields: Fields) -> Product:
 
 
 def stored_product(fields: Fields) -> Product:
-    """As `product_from`, in a third of the time: what was saved has been checked."""
+    """As `product_from`, but quicker: what was saved has been checked."""
     values: Fields = _DEFAULTS | {name: {} for name in _MAPPINGS}
     values |= _unfolded(fields, stored_product)
     for name in fields.keys() & _FROM_JSON:

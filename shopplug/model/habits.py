@@ -135,7 +135,8 @@ def profile(habits: Habits, past: Past, now: float) -> Profile:
 
     leading = best(share, _LEADING)
     say = np.sqrt(share.take(leading) / share.sum())
-    follows, add_on = _led_to(habits, own.take(leading), say, lasts.take(leading))
+    leaders = own.take(leading)
+    follows, add_on = _led_to(habits, leaders, say, lasts.take(leading))
     others = follows + 0.1 * add_on
     others[habits.bestsellers] += 1e3
     others[own] = 0
@@ -163,16 +164,13 @@ def profile(habits: Habits, past: Past, now: float) -> Profile:
         habits.sales[1].take(again),
     ]
     lasting = own[lasts]
-    owned = {*habits.types.take(lasting).tolist()} - {0}
+    owned = habits.types.take(lasting)
     values[OF_OWN] = np.log1p(100 * follows.take(numbers))
     values[OF_OWN + 1] = np.sqrt(add_on.take(numbers) / say.sum())
-    values[OF_OWN + 2] = (
-        [one in owned for one in habits.types.take(numbers).tolist()] if owned else 0
-    )
+    if owned.any():
+        values[OF_OWN + 2] = np.isin(habits.types.take(numbers), owned[owned > 0])
     values[OF_OWN + 3 :] = habits.sales.take(numbers, 1)
-    return Profile(
-        numbers, values, elapsed * (gaps > 0), lasting, own.take(leading), say
-    )
+    return Profile(numbers, values, elapsed * (gaps > 0), lasting, leaders, say)
 
 
 def _led_to(habits: Habits, own: Ints, say: Floats, lasts: Mask) -> tuple[Any, Any]:

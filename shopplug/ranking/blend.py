@@ -90,10 +90,11 @@ def _scored(
     evidence = found.pairs[:, :, BOUGHT : TEXT + 1].transpose(1, 2, 0)
     strongest = reasons.chooser(context, facts, seeds, stand_ins)
 
+    def place(number: int) -> int:
+        return order.item(indexOf(numbers, number))
+
     def why(number: int) -> tuple[str, int | None]:
-        said = strongest(
-            number, *evidence[order.item(indexOf(numbers, number))].tolist()
-        )
+        said = strongest(number, *evidence[place(number)].tolist())
         if known and (number in known.again or said[1] is None):
             return known.reason(number) or said
         return said
@@ -101,9 +102,7 @@ def _scored(
     def vouched_for(number: int) -> bool:
         return number in habitual or (
             number in numbers
-            and vouch(
-                *found.peaks[order[indexOf(numbers, number)], BOUGHT:TEXT].tolist()
-            )
+            and vouch(*found.peaks[place(number), BOUGHT:TEXT].tolist())
         )
 
     context.vouched_for = vouched_for
